@@ -58,8 +58,8 @@ class Bench:
     The back ends are `cpu`, `emu`, and `sass`, which is nvcc's machine code on the GPU simulator.
     """
 
-    def __init__(self, folder: Path, fusec: Path = FUSEC) -> None:
-        self.folder, self.fusec = folder, fusec
+    def __init__(self, folder: Path, fusec: Path = FUSEC, is_hurried: bool = False) -> None:
+        self.folder, self.fusec, self.is_hurried = folder, fusec, is_hurried
         self.comparer = FUSEC.parent / "tests" / "differential" / "compare"
 
     def support(self, work: Path, backend: str) -> list[Path]:
@@ -142,7 +142,7 @@ class Bench:
             return {}
         if check.endswith("-bits"):
             return self.changed_bits(source, setting, check.removesuffix("-bits"))
-        return self.verdicts(source, setting, check)
+        return self.verdicts(source, setting, check, *["--hurry"] * (self.is_hurried and check != "sass"))
 
     def accepts(self, source: str) -> bool:
         with self.holding(source) as work:

@@ -20,6 +20,8 @@ from checks import CHECKS, Failure, batch_programs, find_failures, runs_of, smal
 from generator import THEMES
 from settings import TOOLCHAINS, Setting
 
+HURRIED_RARITY = 5
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -27,12 +29,12 @@ class Batch:
     counts: Mapping[str, int]  # of programs, by check
 
 
-def batches(first: int, programs: int, asked: list[str] | None) -> Iterator[Batch]:
+def batches(first: int, programs: int, asked: list[str] | None, rarity: int = 1) -> Iterator[Batch]:
     number = first
     while programs > 0:
         setting = Setting.choose(number)
         size = min(programs, TOOLCHAINS[setting.toolchain].programs)
-        checks = asked or [name for name, check in CHECKS.items() if number % check.period == check.period - 1]
+        checks = asked or [name for name, check in CHECKS.items() if check.runs_on(number, rarity)]
         counts = {name: min(size, CHECKS[name].most_programs) for name in checks}
         yield Batch(setting, counts)
         number, programs = number + 1, programs - max(counts.values())
@@ -58,7 +60,8 @@ def run_campaign(bench: Bench, given: argparse.Namespace) -> int:
     emphasis = dict.fromkeys(given.theme, True) | dict.fromkeys(given.without, False)
     programs, kinds, seconds = Counter[str](), Counter[tuple[str, str]](), dict.fromkeys(CHECKS, 0.0)
     with Pool(given.jobs) as pool:
-        results = pool.imap(partial(run_batch, bench, emphasis), batches(given.first, given.programs, given.check))
+        work = batches(given.first, given.programs, given.check, HURRIED_RARITY if given.hurry else 1)
+        results = pool.imap(partial(run_batch, bench, emphasis), work)
         for batch, failures, spent in results:
             programs.update(batch.counts)
             seconds |= {check: seconds[check] + spent[check] for check in spent}
@@ -96,6 +99,7 @@ def main() -> int:
     add("--check", choices=CHECKS, action="append", help="only this, on every batch; may be repeated")
     add("--theme", choices=THEMES, action="append", default=[], help="put it in every program; may be repeated")
     add("--without", choices=THEMES, action="append", default=[], help="leave a theme out; may be repeated")
+    add("--hurry", action="store_true", help="sample the costly checks more thinly, and spare slow procs some grids")
     add("--shrink", type=int, default=2, help="how many failures of each kind to shrink (2)")
     add("--fusec", type=Path, default=FUSEC, help="the compiler to test, such as an older release")
     add("--replay", type=Path, metavar="FILE", help="run the checks that a saved failure names, and nothing else")
@@ -103,7 +107,7 @@ def main() -> int:
     if not given.replay and "sass" in (given.check or CHECKS) and not (GPUSIM.exists() and shutil.which("nvcc")):
         parser.error(f"the sass check needs nvcc, and the simulator {GPUSIM} or $GPUSIM; name the others with --check")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), given.fusec.resolve())
+        bench = Bench(Path(folder), given.fusec.resolve(), given.hurry)
         return int((replay(bench, given.replay) if given.replay else run_campaign(bench, given)) > 0)
 
 

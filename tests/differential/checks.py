@@ -27,6 +27,9 @@ class Check:
     themes: tuple[str, ...] = ()  # that all of its programs have
     without: tuple[str, ...] = ()  # and that none has
 
+    def runs_on(self, batch: int, rarity: int) -> bool:
+        return self.period == 1 or (batch + 1) % (self.period * rarity) == 0
+
 
 UNDERIVED = ("free-extents",)  # fusec refuses to derive a field whose extent comes at run time
 

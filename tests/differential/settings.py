@@ -6,7 +6,7 @@ from random import Random
 # Optimising and inlining are most of a build's time, so few builds do either, and those have few programs.
 UNINLINED = "-O0 -Dalways_inline=unused"
 USERS_EMU = "g++ -O0 -fsanitize-coverage=trace-pc"
-QUICK_EMU = "clang++ -O0"
+QUICK_EMU = "clang++ -O0 -mllvm -tsan-instrument-memintrinsics=0"  # from clang 16 on, those need hooks of their own
 
 
 @dataclass(frozen=True)

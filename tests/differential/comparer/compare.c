@@ -1,9 +1,10 @@
 /* Runs each proc of a built model on several grids, and compares every element of every field with the reference
  * evaluator's: the inputs, the padding and the gaps between strides too.
  *
- * Usage: compare MODEL.fuse LIBRARY cpu|cuda SEED [--digests] [the model's options]
+ * Usage: compare MODEL.fuse LIBRARY cpu|cuda SEED [--digests | --hurry] [the model's options]
  * For each proc that fails it prints a line, `NAME: why`. With --digests it compares nothing, and prints a digest of
- * each proc's results; the options then change the blocks and the threads, but not the numbers that go in. */
+ * each proc's results; the options then change the blocks and the threads, but not the numbers that go in. With
+ * --hurry, a proc that has been slow on its first grids skips the rest. */
 #define _DEFAULT_SOURCE
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -14,13 +15,14 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "compile.h"
 #include "host.h"
 #include "rounding.h"
 
-enum { CPU_SECONDS_FOR_A_CALL = 20, MOST_MEMBERS = 1024, REPORTED = 99 };
+enum { CPU_SECONDS_FOR_A_CALL = 20, HURRIED_CLOCKS = CLOCKS_PER_SEC / 50, MOST_MEMBERS = 1024, REPORTED = 99 };
 
 typedef fuse_status entry_point(fuse_context *, const fuse_grid *, const void *params, const void *fields);
 
@@ -32,7 +34,7 @@ typedef struct {
     const char *target;
     uint64_t seed;
     uint64_t sharing_seed; /* of the block sizes and the number of threads */
-    bool is_strict, prints_digests;
+    bool is_strict, prints_digests, is_hurried;
 } tester;
 
 static _Noreturn void report(const trial *run, const char *why)
@@ -150,7 +152,8 @@ static void test_proc(const tester *test, const ir_proc *proc)
 {
     const bool is_cpu = strcmp(test->target, "cpu") == 0;
     uint64_t state = test->seed, sharing = test->sharing_seed, digest = 0;
-    for (int which = 0; which < TRIAL_GRIDS; which++) {
+    const clock_t start = clock();
+    for (int which = 0; which < TRIAL_GRIDS && !(test->is_hurried && clock() - start > HURRIED_CLOCKS); which++) {
         arena memory = {0};
         const trial run = trial_create(&memory, test->program, proc, which, is_cpu, &state, &sharing);
         char *const *results = call_model(test, &run, which % 2);
@@ -234,7 +237,8 @@ int main(int count, char **words)
                    .target = words[3],
                    .seed = hash_bytes(words[4], strlen(words[4])),
                    .is_strict = is_given(words, "--fp=strict"),
-                   .prints_digests = is_given(words, "--digests")};
+                   .prints_digests = is_given(words, "--digests"),
+                   .is_hurried = is_given(words, "--hurry")};
     test.sharing_seed = ~test.seed;
     for (int i = 5; i < count && test.prints_digests; i++)
         test.sharing_seed += hash_bytes(words[i], strlen(words[i]));
