@@ -48,6 +48,10 @@ ACCESS_HOOKS(4)
 ACCESS_HOOKS(8)
 ACCESS_HOOKS(16)
 
+/* clang names an access so when it copies a struct of smaller members. */
+HOOK __tsan_unaligned_read8(const void *address) __attribute__((alias("__tsan_read8")));
+HOOK __tsan_unaligned_write8(const void *address) __attribute__((alias("__tsan_write8")));
+
 HOOK __tsan_read_range(const void *address, size_t size)
 {
     on_access(address, size, false, EMU_CALLER());
