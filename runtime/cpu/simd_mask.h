@@ -9,6 +9,14 @@
 
 #define V_X(lane) x
 
+/* Where LLVM merges a select with bitwise operations into a masked vpternlog, it can write the wrong truth table
+ * (llvm-project 157929). It merges them only if it sees that one choice is made from the other, which this hides. */
+#if defined(__clang__) && defined(__AVX512F__) && V_IS_X86
+#define V_KEEP_FROM_SELECT(choice) __asm__("" : "+v"(choice))
+#else
+#define V_KEEP_FROM_SELECT(choice) (void)0
+#endif
+
 V_INLINE vreal v_real(v_number x)
 {
     return (vreal){V_EACH(V_X)};
@@ -102,11 +110,13 @@ V_INLINE bool v_holds_in(vbool mask, int lane)
 
 V_INLINE vreal v_select(vbool mask, vreal a, vreal b)
 {
+    V_KEEP_FROM_SELECT(a);
     return V_BLEND(mask, a, b);
 }
 
 V_INLINE vint v_select_int(vbool mask, vint a, vint b)
 {
+    V_KEEP_FROM_SELECT(a);
     return v_blend_int(V_NARROW(mask), a, b);
 }
 
@@ -141,6 +151,7 @@ V_DEFINE_COMPARISON(ne, !=, 4, 4)
 
 V_INLINE vbool v_select_bool(vbool mask, vbool a, vbool b)
 {
+    V_KEEP_FROM_SELECT(a);
     return (mask & a) | (~mask & b);
 }
 

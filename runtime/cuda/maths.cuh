@@ -77,7 +77,8 @@ FUSE_DEVICE double fuse_fast_reciprocal(double divisor, double scale)
     double error = fma(-scaled, guess, 1.0);
     // For zero and infinity the guess is right, but the error is NaN. Any positive number in its place keeps the guess.
     error = fuse_with_high_word(error, __float_as_int(fminf(fuse_high_word(error), 1)));
-    return fma(guess, fma(error, error, error), guess);
+    // The reciprocal of 1 - 2^-53 is just over halfway between two doubles. Rounding upward keeps it from being a tie.
+    return fma(guess, __fma_ru(error, error, error), guess);
 }
 
 #define fuse_nearest_reciprocal fuse_fast_reciprocal

@@ -3,6 +3,8 @@
 #ifndef FUSE_EMULATOR_DEVICE_NUMBERS_H
 #define FUSE_EMULATOR_DEVICE_NUMBERS_H
 
+#include <fenv.h>
+
 #define FUSE_UNWATCHED static inline __attribute__((no_sanitize("thread"), unused))
 
 template <class To, class From> FUSE_UNWATCHED To fuse_same_bits(From from)
@@ -17,6 +19,17 @@ template <class To, class From> FUSE_UNWATCHED To fuse_same_bits(From from)
 #define __double2hiint(x) ((int)(fuse_same_bits<unsigned long long, double>(x) >> 32))
 #define __double2loint(x) ((int)fuse_same_bits<unsigned long long, double>(x))
 #define __hiloint2double(high, low) fuse_same_bits<double>((unsigned long long)(unsigned)(high) << 32 | (unsigned)(low))
+
+FUSE_UNWATCHED double fuse_fma_upward(double a, double b, double c)
+{
+    const volatile double factor = a; /* so that the operation stays between the two calls */
+    fesetround(FE_UPWARD);
+    const volatile double result = __builtin_fma(factor, b, c);
+    fesetround(FE_TONEAREST);
+    return result;
+}
+
+#define __fma_ru fuse_fma_upward
 
 /* The hardware reads and writes only the high word, and takes subnormals for zero. */
 FUSE_UNWATCHED double fuse_high_word_only(double x)

@@ -105,6 +105,20 @@ def test_every_divisor_works(tmp_path, backend, precision):
 
 
 @BACKENDS
+@PRECISIONS
+def test_a_guarded_quotient_is_rounded_correctly_beside_a_power_of_two(tmp_path, backend, precision):
+    """These quotients are all but halfway between two numbers."""
+    real = TYPES[precision]
+    steps = np.arange(12) * np.finfo(real).eps
+    near_one = real(np.concatenate([1 - steps / 2, 1 + steps]))
+    x, d = np.meshgrid(np.concatenate([near_one, 3 * near_one]), np.concatenate([near_one, -64 * near_one]))
+    levels = "column level"
+    given = {"x": (levels, x), "d": (levels, d), "e": (levels, d), "surface": ("column", d[:, 0])}
+    got = run_source(tmp_path, QUOTIENTS, given, "--precision", precision, backend=backend)
+    np.testing.assert_array_equal(got["exact"], x / d)
+
+
+@BACKENDS
 def test_a_parameter_of_any_size_divides(tmp_path, backend):
     sizes = [5e-324, 3e-310, 1.7e308, 0.0, np.inf]
     quotients = ", ".join(f"x / d[{i}], floor(x / e[{i}])" for i in range(len(sizes)))

@@ -10,11 +10,12 @@ import pytest
 import simd_builds
 import test_builds
 from host_tools import HERE, attempt, run, write_files
-from support import FUSEC, ROOT, read_netcdf, run_fusec
+from support import FUSEC, ROOT, read_netcdf, run_fusec, run_source
 
 PACKAGES = {
     "gcc8": "gcc_impl_linux-64=8.5 gfortran_impl_linux-64=8.5 cmake=3.20 make=4.2",
     "clang9": "clang=9 llvm-openmp=9",
+    "clang19": "clang=19 llvm-openmp=19",
     "icx": "dpcpp_linux-64=2024.2",
     "cuda12": "cuda-nvcc=12.0 gxx_linux-64=11",
     "cmake18": "cmake=3.18 bison=3.4",
@@ -31,8 +32,8 @@ def conda(name):
 
 
 def compiler(name):
-    programs = {"gcc8": "x86_64-conda-linux-gnu-gcc", "clang9": "clang", "icx": "icx"}
-    return conda(name) / "bin" / programs[name]
+    programs = {"gcc8": "x86_64-conda-linux-gnu-gcc", "icx": "icx"}
+    return conda(name) / "bin" / programs.get(name, "clang")
 
 
 @each_precision
@@ -66,6 +67,16 @@ def test_examples(tmp_path, name, layout):
     environment = {"CC": str(compiler(name)), "FUSE_CFLAGS": " ".join(flags)}
     for example in ["microphysics", "kessler"]:
         expect_example(tmp_path, example, "--layout", layout, env=environment)
+
+
+def test_clang_keeps_a_select_apart_from_bitwise_operations(tmp_path, monkeypatch):
+    """With AVX-512, this clang merges the two that end a cube root into one instruction, and gets it wrong."""
+    monkeypatch.setenv("CC", str(compiler("clang19")))
+    monkeypatch.setenv("FUSE_CFLAGS", f"-O2 -I{conda('clang19')}/include -Wl,-rpath,{conda('clang19')}/lib")
+    x = np.linspace(-9, 9, 48).reshape(16, 3)
+    source = "proc p(in x: center, out y: center) { y = cbrt(1 + x) }"
+    got = run_source(tmp_path, source, {"x": ("column level", x)}, backend="cpu")["y"]
+    np.testing.assert_allclose(got, np.cbrt(1 + x), rtol=1e-15)
 
 
 def test_gcc8_hosts_through_cmake_and_make(tmp_path):
