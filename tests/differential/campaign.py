@@ -16,11 +16,9 @@ from multiprocessing import Pool
 from pathlib import Path
 
 from builds import FUSEC, GPUSIM, Bench, BuildError
-from checks import CHECKS, Failure, batch_programs, find_failures, runs_of, smallest
+from checks import CHECKS, Failure, batch_programs, checks_of, find_failures, runs_of, smallest
 from generator import THEMES
 from settings import TOOLCHAINS, Setting
-
-HURRIED_RARITY = 5
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,12 @@ class Batch:
     counts: Mapping[str, int]  # of programs, by check
 
 
-def batches(first: int, programs: int, asked: list[str] | None, rarity: int = 1) -> Iterator[Batch]:
+def batches(first: int, programs: int, asked: list[str] | None, is_hurried: bool = False) -> Iterator[Batch]:
     number = first
     while programs > 0:
         setting = Setting.choose(number)
         size = min(programs, TOOLCHAINS[setting.toolchain].programs)
-        checks = asked or [name for name, check in CHECKS.items() if check.runs_on(number, rarity)]
+        checks = asked or checks_of(number, is_hurried)
         counts = {name: min(size, CHECKS[name].most_programs) for name in checks}
         yield Batch(setting, counts)
         number, programs = number + 1, programs - max(counts.values())
@@ -59,8 +57,9 @@ def run_batch(
 def run_campaign(bench: Bench, given: argparse.Namespace) -> int:
     emphasis = dict.fromkeys(given.theme, True) | dict.fromkeys(given.without, False)
     programs, kinds, seconds = Counter[str](), Counter[tuple[str, str]](), dict.fromkeys(CHECKS, 0.0)
+    done = 0
     with Pool(given.jobs) as pool:
-        work = batches(given.first, given.programs, given.check, HURRIED_RARITY if given.hurry else 1)
+        work = batches(given.first, given.programs, given.check, given.hurry)
         results = pool.imap(partial(run_batch, bench, emphasis), work)
         for batch, failures, spent in results:
             programs.update(batch.counts)
@@ -69,7 +68,7 @@ def run_campaign(bench: Bench, given: argparse.Namespace) -> int:
                 kinds[failure.check, failure.kind] += 1
                 is_shrunk = kinds[failure.check, failure.kind] <= given.shrink
                 print(smallest(bench, failure) if is_shrunk else failure, flush=True)
-            done = max(programs.values())
+            done += max(batch.counts.values())
             print(f"batch {batch.setting.seed}: {done} programs, {kinds.total()} failures", file=sys.stderr)
     for check, count in programs.items():
         failed = sum(number for (of, _), number in kinds.items() if of == check)
@@ -99,7 +98,7 @@ def main() -> int:
     add("--check", choices=CHECKS, action="append", help="only this, on every batch; may be repeated")
     add("--theme", choices=THEMES, action="append", default=[], help="put it in every program; may be repeated")
     add("--without", choices=THEMES, action="append", default=[], help="leave a theme out; may be repeated")
-    add("--hurry", action="store_true", help="sample the costly checks more thinly, and spare slow procs some grids")
+    add("--hurry", action="store_true", help="one back end for each program, rarer samples, fewer grids for slow procs")
     add("--shrink", type=int, default=2, help="how many failures of each kind to shrink (2)")
     add("--fusec", type=Path, default=FUSEC, help="the compiler to test, such as an older release")
     add("--replay", type=Path, metavar="FILE", help="run the checks that a saved failure names, and nothing else")

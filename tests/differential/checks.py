@@ -27,9 +27,6 @@ class Check:
     themes: tuple[str, ...] = ()  # that all of its programs have
     without: tuple[str, ...] = ()  # and that none has
 
-    def runs_on(self, batch: int, rarity: int) -> bool:
-        return self.period == 1 or (batch + 1) % (self.period * rarity) == 0
-
 
 UNDERIVED = ("free-extents",)  # fusec refuses to derive a field whose extent comes at run time
 
@@ -54,7 +51,16 @@ CHECKS = {
 }
 
 
+HURRIED_RARITY = 5
 ORDERS = {"slopes": 1, "curvature": 2}
+
+
+def checks_of(batch: int, is_hurried: bool) -> list[str]:
+    """In a hurry the back ends take turns, and the other checks are rarer."""
+    if not is_hurried:
+        return [name for name, check in CHECKS.items() if (batch + 1) % check.period == 0]
+    samples = checks_of(batch // HURRIED_RARITY, False) if batch % HURRIED_RARITY == 0 else []
+    return [("cpu", "emu")[batch % 2], *(name for name in samples if CHECKS[name].period > 1)]
 
 
 def source_of(programs: list[Block], setting: Setting, check: str) -> str:
