@@ -18,13 +18,13 @@ typedef struct {
     bool adds; /* to what the result holds */
 } fuse_total;
 
-static inline fuse_total fuse_field_total(fuse_real *result, const fuse_grid *grid, int32_t levels, int32_t components,
+static inline fuse_total fuse_field_total(fuse_real *result, const fuse_grid *grid, int32_t levels, int64_t components,
                                           int64_t component_stride, bool adds)
 {
     const fuse_total total = {result,
                               NULL,
                               NULL,
-                              result && levels > 0 ? (int64_t)components * levels : 0,
+                              result && levels > 0 ? components * levels : 0,
                               component_stride,
                               grid->columns,
                               grid->block ? grid->block : grid->columns,
@@ -34,11 +34,17 @@ static inline fuse_total fuse_field_total(fuse_real *result, const fuse_grid *gr
 }
 
 /* A call with no columns is not checked, and still writes the totals that it is given. */
+static inline int64_t fuse_count_elements(const int64_t *extents, int rank)
+{
+    int64_t count = 1;
+    for (int i = 0; i < rank; i++)
+        count *= extents[i] > 0 ? extents[i] : 0;
+    return count;
+}
+
 static inline fuse_total fuse_table_total(fuse_real *result, const int64_t *extents, int rank, bool adds)
 {
-    fuse_total total = {result, NULL, NULL, result != NULL, 0, 0, 0, 1, adds};
-    for (int i = 0; i < rank; i++)
-        total.elements *= extents[i] > 0 ? extents[i] : 0;
+    const fuse_total total = {result, NULL, NULL, result ? fuse_count_elements(extents, rank) : 0, 0, 0, 0, 1, adds};
     return total;
 }
 

@@ -5,26 +5,19 @@
 #ifndef ARRAYS_ARRAYS_H
 #define ARRAYS_ARRAYS_H
 
-#include "ir/ir.h"
-
-enum {
-    ARRAYS_MOST_AXES = 6, /* a long dimension is among an array's last so many */
-    ARRAYS_LONG = 32,     /* a constant extent from here on may be long */
-};
-
-/* Whether that dimension of an argument is an axis. One with a constant extent is only if `rolls_constants`. */
-bool arrays_is_axis(const ir_argument *argument, int dimension, bool rolls_constants);
+#include "arrays/access.h"
+#include "arrays/facts.h"
 
 /* Whether the proc has anything for arrays_lower to do. */
-bool arrays_are_used(const ir_proc *proc, bool rolls_constants);
-
-typedef struct {
-    const ir_site *site;
-    const char *message, *hint;
-} arrays_fault;
+bool arrays_are_used(const ir_proc *proc);
 
 /* Null, with the fault filled in, for what has no form in memory. */
-ir_proc *arrays_lower(arena *memory, const ir_proc *proc, bool rolls_constants, arrays_fault *fault);
+ir_proc *arrays_lower(arena *memory, const ir_proc *proc, arrays_fault *fault);
+
+/* The proc with the loops that arrays_lower would make, and its arrays still values. Each array is then a constant, a
+ * field, a phi, a result, or one of those with single elements replaced. It is read only element by element, and meets
+ * only arrays of its own shape and location. */
+ir_proc *arrays_spell_out(arena *memory, const ir_proc *proc, arrays_fault *fault);
 
 /* The size of a proc's code, for choosing between two forms of it. */
 int64_t arrays_measure_code(const ir_proc *proc);

@@ -142,12 +142,22 @@ static bool reads_other_levels(const array_facts *facts, ir_id old)
            value->op != IR_SPLICE_TOP;
 }
 
+/* Whether no earlier pass can have changed the element, and the phi's start is to be read in its place. */
+static bool is_untouched(array_lowering *lower, ir_id old, const element *at)
+{
+    const array_facts *facts = lower->facts;
+    if (facts->is_covering[old] && !lower->cautions->is_next_staged[old])
+        return true;
+    const int own = lower->spells_out && ir_get(facts->proc, old)->op == IR_PHI ? facts_own_axis(facts, old) : -1;
+    return own >= 0 && at->indices.on[own] == ir_unary(lower->to, IR_INDEX, lower->copies[facts->scopes[old]]);
+}
+
 static ir_id read_stored(array_lowering *lower, ir_id old, element *at)
 {
     const array_facts *facts = lower->facts;
     const ir_value *value = ir_get(facts->proc, old);
     const ir_id state = lower_state(lower, old);
-    if (facts->is_covering[old] && !lower->cautions->is_next_staged[old])
+    if (is_untouched(lower, old, at))
         return lower_element(lower, value->operands[IR_START], at);
     const int home = value->op == IR_FIELD
                          ? homes_of_piece(&lower->homes, facts, value->index, value->part, lower->scratch)
@@ -183,16 +193,9 @@ static ir_id make_element(array_lowering *lower, ir_id old, element *at)
     }
 }
 
-static bool is_within(const array_facts *facts, ir_id id, ir_id loop)
-{
-    while (id && id != loop)
-        id = facts->scopes[id];
-    return id == loop;
-}
-
 ir_id lower_element(array_lowering *lower, ir_id old, element *at)
 {
-    while (at->loop && !is_within(lower->facts, old, at->loop))
+    while (at->loop && !facts_is_within(lower->facts, old, at->loop))
         at = at->outer;
     if (!at->loop && !lower->facts->axes[old])
         return lower_single(lower, old);

@@ -1,7 +1,7 @@
 /* Finds each value's axes, and how each loop must treat the arrays that it changes. */
-#include <string.h>
+#include "arrays/facts.h"
 
-#include "arrays/lowering.h"
+#include <string.h>
 
 enum { DIMENSIONS = 1024, MOST_RECOMPUTED_COST = 16, MOST_CONJUNCTS = 16 };
 
@@ -9,12 +9,21 @@ bool arrays_is_axis(const ir_argument *argument, int dimension, bool rolls_const
 {
     if (argument->table_rank)
         return false;
-    const bool may_roll = rolls_constants && !ir_is_total(argument) && argument->dims.count <= ARRAYS_MOST_AXES;
+    const bool may_roll = rolls_constants && !argument->is_list && argument->dims.count <= ARRAYS_MOST_AXES;
     const ir_extent extent = ir_extent_of(argument, dimension);
     return extent.kind != IR_EXTENT_CONSTANT || (may_roll && extent.count >= ARRAYS_LONG);
 }
 
-static int length_of(const ir_value *extent)
+int arrays_count_pieces(const ir_proc *proc, int argument)
+{
+    const ir_argument *field = &proc->arguments.items[argument];
+    int count = 1;
+    for (int i = 0; i < field->dims.count; i++)
+        count *= arrays_is_axis(field, i, proc->rolls_constants) ? 1 : field->dims.items[i];
+    return count;
+}
+
+int facts_length_of(const ir_value *extent)
 {
     return extent->op == IR_CONST       ? (int)extent->number
            : extent->op == IR_TABLE_LEN ? -(extent->index * DIMENSIONS + extent->part)
@@ -27,13 +36,18 @@ ir_id facts_length_value(ir_proc *proc, int length)
                       : ir_leaf(proc, IR_TABLE_LEN, IR_INT, IR_SCALAR, -length / DIMENSIONS, -length % DIMENSIONS);
 }
 
+int facts_renumber_length(int length, const int *arguments)
+{
+    return length >= 0 ? length : -(arguments[-length / DIMENSIONS] * DIMENSIONS + -length % DIMENSIONS);
+}
+
 per_axis facts_argument_shape(const array_facts *facts, int argument)
 {
     const ir_argument *field = &facts->proc->arguments.items[argument];
     per_axis shape = {0};
     for (int i = 0; i < field->dims.count; i++) {
         const ir_extent extent = ir_extent_like(facts->proc, argument, i);
-        if (arrays_is_axis(field, i, facts->rolls_constants))
+        if (arrays_is_axis(field, i, facts->proc->rolls_constants))
             shape.on[field->dims.count - 1 - i] =
                 extent.kind == IR_EXTENT_CONSTANT ? extent.count : -(extent.argument * DIMENSIONS + extent.dimension);
     }
@@ -55,7 +69,7 @@ static per_axis shape_of(const array_facts *facts, const ir_value *value)
             if (facts->shapes[value->operands[i]].on[axis])
                 shape.on[axis] = facts->shapes[value->operands[i]].on[axis];
     if (value->op == IR_AXIS)
-        shape.on[value->index - 1] = length_of(ir_get(facts->proc, value->operands[0]));
+        shape.on[value->index - 1] = facts_length_of(ir_get(facts->proc, value->operands[0]));
     if (value->op == IR_ELEMENT) /* its index may be another axis of the same length */
         shape.on[value->index - 1] = facts->shapes[value->operands[0]].on[value->index - 1];
     return shape;
@@ -113,6 +127,34 @@ bool facts_is_update(const array_facts *facts, ir_id id, per_axis *pins)
     return value->op == IR_SELECT && find_pins(facts, value->operands[0], pins, 0);
 }
 
+bool facts_is_within(const array_facts *facts, ir_id id, ir_id loop)
+{
+    while (id && id != loop)
+        id = facts->scopes[id];
+    return id == loop;
+}
+
+ir_id facts_written_index(const array_facts *facts, ir_id phi, int axis)
+{
+    ir_id index = 0;
+    for (ir_id link = ir_get(facts->proc, phi)->operands[IR_NEXT]; link != phi;) {
+        const ir_value *value = ir_get(facts->proc, link);
+        per_axis pins;
+        if (facts_is_update(facts, link, &pins)) {
+            link = value->operands[2];
+        } else if (value->op == IR_RESULT && facts->scopes[link] == facts->scopes[phi]) {
+            pins.on[axis] = facts_written_index(facts, value->operands[0], axis);
+            link = ir_get(facts->proc, value->operands[0])->operands[IR_START];
+        } else {
+            return 0;
+        }
+        if (!pins.on[axis] || (index && pins.on[axis] != index))
+            return 0;
+        index = pins.on[axis];
+    }
+    return index;
+}
+
 static void keep_in_loops(array_facts *facts, ir_id loop)
 {
     for (; loop && !facts->keeps_arrays[loop]; loop = facts->scopes[loop])
@@ -147,12 +189,20 @@ static bool counts_through(const array_facts *facts, const ir_value *loop, int l
     const ir_value *start = ir_get(facts->proc, loop->operands[IR_START]);
     const ir_value *exit = ir_get(facts->proc, loop->operands[IR_LOOP_EXIT]);
     return loop->index == 1 && start->op == IR_CONST && start->number == 0 && exit->op == IR_CONST &&
-           exit->number == 0 && length_of(ir_get(facts->proc, loop->operands[IR_LOOP_END])) == length;
+           exit->number == 0 && facts_length_of(ir_get(facts->proc, loop->operands[IR_LOOP_END])) == length;
 }
 
 static bool is_counter(const array_facts *facts, ir_id id, ir_id loop)
 {
     return ir_get(facts->proc, id)->op == IR_INDEX && ir_get(facts->proc, id)->operands[0] == loop;
+}
+
+int facts_own_axis(const array_facts *facts, ir_id phi)
+{
+    for (int axis = 0; axis < ARRAYS_MOST_AXES; axis++)
+        if (facts->shapes[phi].on[axis] && is_counter(facts, facts_written_index(facts, phi, axis), facts->scopes[phi]))
+            return axis;
+    return -1;
 }
 
 /* `strays` counts each value's uses, other than reads at the counter of its own loop. */

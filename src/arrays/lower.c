@@ -2,11 +2,11 @@
  * wherever one was. So the result is right by that check alone, whatever the guesses were. */
 #include "arrays/lowering.h"
 
-bool arrays_are_used(const ir_proc *proc, bool rolls_constants)
+bool arrays_are_used(const ir_proc *proc)
 {
     VEC_EACH (argument, &proc->arguments)
         for (int i = 0; i < argument->dims.count; i++)
-            if (arrays_is_axis(argument, i, rolls_constants))
+            if (arrays_is_axis(argument, i, proc->rolls_constants))
                 return true;
     VEC_EACH (value, &proc->values)
         if (value->op == IR_AXIS || value->op == IR_ELEMENT)
@@ -34,8 +34,8 @@ static void lower_stores(array_lowering *lower)
     }
 }
 
-static array_lowering lower_once(const array_facts *facts, const array_cautions *cautions, arena *memory,
-                                 arena *scratch)
+static array_lowering lower_once(const array_facts *facts, const array_cautions *cautions, bool spells_out,
+                                 arena *memory, arena *scratch)
 {
     const ir_proc *from = facts->proc;
     const int count = from->values.count;
@@ -48,6 +48,7 @@ static array_lowering lower_once(const array_facts *facts, const array_cautions 
                             cautions,
                             scratch,
                             to,
+                            spells_out,
                             homes_assign(facts, cautions, scratch),
                             .copies = ARENA_ARRAY(scratch, ir_id, count),
                             .is_finished = ARENA_ARRAY(scratch, bool, count),
@@ -103,17 +104,22 @@ static verdict judge(const array_lowering *lower, arrays_fault *fault)
     return IS_REFUSED;
 }
 
-ir_proc *arrays_lower(arena *memory, const ir_proc *proc, bool rolls_constants, arrays_fault *fault)
+static array_cautions no_cautions(const ir_proc *proc, arena *memory)
+{
+    return (array_cautions){ARENA_ARRAY(memory, bool, proc->values.count),
+                            ARENA_ARRAY(memory, bool, proc->values.count),
+                            ARENA_ARRAY(memory, bool, proc->stores.count)};
+}
+
+ir_proc *arrays_lower(arena *memory, const ir_proc *proc, arrays_fault *fault)
 {
     arena scratch = {0};
-    array_facts facts = {&scratch, proc, rolls_constants, .is_live = NULL};
-    const array_cautions cautions = {ARENA_ARRAY(&scratch, bool, proc->values.count),
-                                     ARENA_ARRAY(&scratch, bool, proc->values.count),
-                                     ARENA_ARRAY(&scratch, bool, proc->stores.count)};
+    array_facts facts = {&scratch, .proc = proc};
+    const array_cautions cautions = no_cautions(proc, &scratch);
     ir_proc *result = NULL;
     for (verdict found = facts_find(&facts, fault) ? TRY_AGAIN : IS_REFUSED; found == TRY_AGAIN;) {
         arena own = {0}, working = {0};
-        const array_lowering lower = lower_once(&facts, &cautions, &own, &working);
+        const array_lowering lower = lower_once(&facts, &cautions, false, &own, &working);
         found = judge(&lower, fault);
         if (found == IS_SOUND) {
             result = lower.to;
@@ -123,6 +129,17 @@ ir_proc *arrays_lower(arena *memory, const ir_proc *proc, bool rolls_constants, 
         arena_free(&own);
         arena_free(&working);
     }
+    arena_free(&scratch);
+    return result;
+}
+
+/* A value cannot be overwritten, so the first try is right. */
+ir_proc *arrays_spell_out(arena *memory, const ir_proc *proc, arrays_fault *fault)
+{
+    arena scratch = {0};
+    array_facts facts = {&scratch, .proc = proc};
+    const array_cautions cautions = no_cautions(proc, &scratch);
+    ir_proc *result = facts_find(&facts, fault) ? lower_once(&facts, &cautions, true, memory, &scratch).to : NULL;
     arena_free(&scratch);
     return result;
 }

@@ -4,36 +4,6 @@
 
 #include "arrays/arrays.h"
 
-/* Something for each axis, from the last dimension's on; 0 where there is no such axis. */
-typedef struct {
-    int on[ARRAYS_MOST_AXES];
-} per_axis;
-
-/* facts.c. A shape holds lengths: a positive one is a constant, and a negative one names an argument's extent. */
-typedef struct {
-    arena *scratch;
-    const ir_proc *proc;
-    bool rolls_constants;
-    const bool *is_live, *is_vertical, *is_pointwise;
-    const ir_id *scopes;
-    ir_order order;
-    per_axis *shapes;
-    unsigned char *axes; /* a bit for each in the shape; a value with any is an array */
-    bool *keeps_arrays;  /* by loop: its arrays are in memory. Any other is run again for each element */
-    bool *is_covering;   /* by phi: each pass writes its own element and reads no other, and none is left out */
-    bool *is_reread;     /* so costly, and read so often, that it is worth keeping */
-} array_facts;
-
-/* False if there is a fault. */
-bool facts_find(array_facts *facts, arrays_fault *fault);
-per_axis facts_argument_shape(const array_facts *facts, int argument);
-ir_id facts_length_value(ir_proc *proc, int length);
-bool facts_are_equal(const per_axis *a, const per_axis *b);
-/* Whether the value is an array whose elements are found in memory: an argument, or a loop's phi or result. */
-bool facts_is_stored(const array_facts *facts, ir_id id);
-/* Whether the value is another array, its last operand, but at some indices. `pins` then gets those, as old ids. */
-bool facts_is_update(const array_facts *facts, ir_id id, per_axis *pins);
-
 /* homes.c: the memory that each stored array is in. */
 typedef struct {
     int argument, part; /* as in an IR_ARRAY */
@@ -87,6 +57,7 @@ typedef struct {
     const array_cautions *cautions;
     arena *scratch;
     ir_proc *to;
+    bool spells_out; /* a state is an array as a value, and a home says only its shape, type and location */
     array_homes homes;
     ir_id *copies;     /* by old id: of a single value; of a stored array, its state */
     bool *is_finished; /* by old loop */

@@ -45,8 +45,19 @@ static ir_id add_access(array_lowering *lower, ir_op op, int home, ir_id *operan
                                         .part = home_at(lower, home)->part});
 }
 
+static per_axis indices_in(const array_home *home, const element *at)
+{
+    per_axis indices = {0};
+    for (int axis = 0; axis < ARRAYS_MOST_AXES; axis++)
+        indices.on[axis] = home->shape.on[axis] ? at->indices.on[axis] : 0;
+    return indices;
+}
+
 ir_id lower_read(array_lowering *lower, int home, ir_id state, const element *at)
 {
+    const per_axis indices = indices_in(home_at(lower, home), at);
+    if (lower->spells_out)
+        return access_read(lower->to, state, &indices);
     const ir_id address = lower_address(lower, home, at);
     const int *later = map_find_pair(&lower->forwarded, state, address);
     return add_access(lower, IR_READ, home, (ir_id[]){later ? *later : state, address});
@@ -75,6 +86,8 @@ ir_id lower_first_state(array_lowering *lower, int number)
     const array_home home = *home_at(lower, number);
     if (home.first)
         return home.first;
+    if (lower->spells_out)
+        return ir_const(lower->to, home.type, 0);
     ir_id operands[] = {home.scope ? ir_unary(lower->to, IR_INDEX, lower_single(lower, home.scope))
                                    : ir_const(lower->to, IR_INT, 0),
                         count_components(lower, &home)};
@@ -91,6 +104,8 @@ ir_id lower_state(array_lowering *lower, ir_id old)
 {
     const array_facts *facts = lower->facts;
     const ir_value *value = ir_get(facts->proc, old);
+    if (value->op == IR_FIELD && lower->spells_out)
+        return ir_field(lower->to, value->index, value->part);
     if (value->op == IR_FIELD)
         return lower_first_state(lower,
                                  homes_of_piece(&lower->homes, facts, value->index, value->part, lower->scratch));
@@ -120,12 +135,13 @@ static ir_id with_remedy(array_lowering *lower, ir_id writer, bool *remedy)
     return writer;
 }
 
-static ir_id add_phi(array_lowering *lower, ir_id start, ir_id loop, bool *remedy)
+static ir_id add_phi(array_lowering *lower, int home, ir_id start, ir_id loop, bool *remedy)
 {
     ir_id operands[] = {start, 0, loop};
     return with_remedy(lower,
                        ir_add(lower->to, (ir_value){.op = IR_PHI,
                                                     .type = ir_get(lower->to, start)->type,
+                                                    .location = home_at(lower, home)->location,
                                                     .operands = operands,
                                                     .operand_count = COUNT_OF(operands)}),
                        remedy);
@@ -136,6 +152,15 @@ static void forward(array_lowering *lower, int home, ir_id start, ir_id later, c
     const ir_id address = lower_address(lower, home, at);
     if (start != later)
         *map_pair_slot(lower->scratch, &lower->forwarded, start, address) = later;
+}
+
+static ir_id write_one(array_lowering *lower, const array_move *move, ir_id state, const element *at, ir_id x)
+{
+    const per_axis indices = indices_in(home_at(lower, move->home), at);
+    if (lower->spells_out)
+        return access_replace(lower->to, state, &home_at(lower, move->home)->shape, &indices, x);
+    ir_id operands[] = {state, lower_address(lower, move->home, at), x};
+    return with_remedy(lower, add_access(lower, IR_WRITE, move->home, operands), move->is_careful);
 }
 
 /* Until it is written, an element is what it was before the loops began. */
@@ -150,11 +175,9 @@ static void write_element(array_lowering *lower, const writing *jobs, int count,
                                       : lower_element(lower, x, at);
     }
     for (int i = 0; i < count; i++) {
-        const int home = jobs[i].move->home;
         if (ir_get(lower->facts->proc, jobs[i].value)->operand_count)
             lower_stand_at(lower, jobs[i].value);
-        ir_id operands[] = {*jobs[i].state, lower_address(lower, home, at), values[i]};
-        *jobs[i].state = with_remedy(lower, add_access(lower, IR_WRITE, home, operands), jobs[i].move->is_careful);
+        *jobs[i].state = write_one(lower, jobs[i].move, *jobs[i].state, at, values[i]);
     }
 }
 
@@ -171,15 +194,11 @@ static void write_along(array_lowering *lower, const writing *jobs, int count, c
                       lower_find_element(lower, at.indices, at.pointwise_axes, at.open_cluster));
         return;
     }
-    ir_id bounds[] = {ir_const(proc, IR_INT, 0), facts_length_value(proc, shape.on[axis]), 0};
-    const ir_id loop = ir_add(
-        proc, (ir_value){.op = IR_LOOP, .location = IR_COLUMN, .operands = bounds, .operand_count = 3, .index = 1});
-    ir_close(proc, loop, ir_const(proc, IR_BOOL, false));
+    const ir_id loop = access_open_loop(proc, shape.on[axis]);
     at.indices.on[axis] = ir_unary(proc, IR_INDEX, loop);
-    ir_offer_name(proc, at.indices.on[axis], "component");
     ir_id *phis = ARENA_ARRAY(lower->scratch, ir_id, count);
     for (int i = 0; i < count; i++)
-        phis[i] = *jobs[i].state = add_phi(lower, *jobs[i].state, loop, jobs[i].move->is_careful);
+        phis[i] = *jobs[i].state = add_phi(lower, jobs[i].move->home, *jobs[i].state, loop, jobs[i].move->is_careful);
     write_along(lower, jobs, count, starts, at);
     for (int i = 0; i < count; i++)
         ir_close(proc, phis[i], *jobs[i].state);
@@ -217,6 +236,9 @@ static bool is_held(const array_lowering *lower, const array_move *move, ir_id i
 {
     const ir_value *value = ir_get(lower->facts->proc, id);
     const array_home *home = home_at(lower, move->home);
+    if (lower->spells_out)
+        return value->op == IR_CONST || (facts_is_stored(lower->facts, id) && value->location == home->location &&
+                                         facts_are_equal(&lower->facts->shapes[id], &home->shape));
     return move->over
                ? id == move->over
                : value->op == IR_FIELD && home->argument && value->index == home->argument && value->part == home->part;
@@ -224,7 +246,7 @@ static bool is_held(const array_lowering *lower, const array_move *move, ir_id i
 
 static ir_id state_before(array_lowering *lower, const array_move *move)
 {
-    return move->over ? lower_state(lower, move->over) : lower_first_state(lower, move->home);
+    return move->over && !lower->spells_out ? lower_state(lower, move->over) : lower_first_state(lower, move->home);
 }
 
 /* The updates come latest first. One that a later one repeats is left out. */
@@ -288,6 +310,8 @@ static void move_all(array_lowering *lower, const array_move *moves, int count, 
             VEC_PUSH(lower->scratch, &updates[i], base);
         if (!is_held(lower, move, base))
             fills[fill_count++] = (writing){move, base, &states[i], is_staged};
+        else if (lower->spells_out)
+            states[i] = lower->facts->axes[base] ? lower_state(lower, base) : lower_single(lower, base);
     }
     fill_homes(lower, fills, fill_count);
     for (int i = 0; i < count; i++)
@@ -339,9 +363,9 @@ void lower_enter_loop(array_lowering *lower, ir_id loop, const ir_id *starts)
         const ir_id start = *starts++;
         const int home = lower->homes.of[*phi];
         const char *name = ir_get(lower->facts->proc, *phi)->name;
-        lower->copies[*phi] = add_phi(lower, start, lower->copies[loop], &lower->cautions->is_apart[*phi]);
+        lower->copies[*phi] = add_phi(lower, home, start, lower->copies[loop], &lower->cautions->is_apart[*phi]);
         if (name)
-            ir_offer_name(lower->to, lower_first_state(lower, home), name);
+            ir_offer_name(lower->to, lower->spells_out ? lower->copies[*phi] : lower_first_state(lower, home), name);
         if (!is_covering(lower, *phi))
             continue;
         element own = {0};

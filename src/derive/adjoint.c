@@ -17,6 +17,7 @@ adjoint_pass adjoint_begin(transcript *copy, const int_vec *varying, const int_v
                          .scopes = ir_find_scopes(from, copy->is_live, scratch),
                          .cluster_sizes = ARENA_ARRAY(scratch, int, count),
                          .loops = ARENA_ARRAY(scratch, adjoint_loop *, count),
+                         .phis = ARENA_ARRAY(scratch, adjoint_phi, count),
                          .terms = ARENA_ARRAY(scratch, term_vec, count + from->arguments.count),
                          .is_due = ir_const(copy->to, IR_BOOL, true),
                          .phases = ARENA_ARRAY(scratch, int, count),
@@ -29,6 +30,15 @@ adjoint_pass adjoint_begin(transcript *copy, const int_vec *varying, const int_v
         pass.last_statement = max_int(pass.last_statement, value->statement);
         if (value->generation >= pass.generation_step)
             pass.generation_step = value->generation + 1;
+    }
+    if (arrays_are_used(from)) {
+        array_facts *facts = ARENA_NEW(scratch, array_facts);
+        *facts = (array_facts){scratch, .proc = from};
+        const bool is_sound = facts_find(facts, &(arrays_fault){0});
+        INVARIANT(is_sound);
+        pass.facts = facts;
+        pass.arrays = ARENA_ARRAY(scratch, array_terms, count);
+        pass.tapes = ARENA_ARRAY(scratch, ir_id, count);
     }
     adjoint_survey_loops(&pass);
     return pass;
@@ -122,11 +132,18 @@ static void transpose_formula(adjoint_pass *pass, const operation *at, const for
     }
 }
 
+unsigned adjoint_active_operands(const adjoint_pass *pass, const ir_value *value)
+{
+    unsigned active = 0;
+    for (int i = 0; i < value->operand_count; i++)
+        active |= (unsigned)pass->is_active[value->operands[i]] << i;
+    return active;
+}
+
 static void transpose_pointwise(adjoint_pass *pass, ir_id id, const formula *rule, term given)
 {
-    operation at = {ir_get(pass->copy->from, id), transcript_point(pass->copy, id), 0};
-    for (int i = 0; i < at.value->operand_count; i++)
-        at.active |= (unsigned)pass->is_active[at.value->operands[i]] << i;
+    const ir_value *value = ir_get(pass->copy->from, id);
+    const operation at = {value, transcript_point(pass->copy, id), adjoint_active_operands(pass, value)};
     transpose_formula(pass, &at, rule, given);
 }
 
@@ -233,6 +250,9 @@ static void transpose(adjoint_pass *pass, ir_id id, term given)
     case IR_TABLE:
         transpose_table(pass, value, given);
         break;
+    case IR_ELEMENT:
+        adjoint_transpose_read(pass, id, given);
+        break;
     case IR_SCATTER:
         given.value = linear_scaled(pass->copy->to, IR_MUL, given.value, index_derivative(pass, value, 0));
         given.valid = given.used;
@@ -307,9 +327,9 @@ static void stand_at(adjoint_pass *pass, ir_id id)
 static bool is_given_terms(const adjoint_pass *pass, ir_id id)
 {
     for (int i = 0; pass->loops[id] && i < pass->loops[id]->results.count; i++)
-        if (pass->terms[pass->loops[id]->results.items[i]].count > 0)
+        if (adjoint_has_terms(pass, pass->loops[id]->results.items[i]))
             return true;
-    return pass->terms[id].count > 0;
+    return adjoint_has_terms(pass, id);
 }
 
 void adjoint_reverse_cluster(adjoint_pass *pass, const ir_id *members, int count)
@@ -332,6 +352,8 @@ void adjoint_reverse_cluster(adjoint_pass *pass, const ir_id *members, int count
             adjoint_reverse_loop(pass, id);
         else if (op == IR_CARRY && pass->is_active[id] && has_terms)
             close_carry(pass, id, VEC_POP(&carries));
+        else if (op == IR_SELECT && adjoint_is_array(pass, id) && adjoint_has_terms(pass, id))
+            adjoint_transpose_replacement(pass, id);
         else if (pass->terms[id].count > 0 && !ir_is_leaf(op) && op != IR_PHI && op != IR_RESULT)
             transpose(pass, id, adjoint_collect(pass, id));
     }

@@ -1,59 +1,11 @@
-/* The adjoint of a loop: a replay of its passes from the last, in which each phi has an adjoint phi, and each input a
- * phi that adds up its terms. */
+/* The adjoint of a loop: a second loop over its passes, in which each phi has an adjoint phi, and each input a phi that
+ * adds up its terms. */
 #include "derive/activity.h"
 #include "derive/adjoint.h"
-#include "derive/levels.h"
 #include "derive/loops.h"
+#include "derive/revisit.h"
 
-static ir_id loop_of_phi(const ir_proc *proc, ir_id phi)
-{
-    return ir_get(proc, phi)->operands[IR_PHI_LOOP];
-}
-
-/* For each loop from `inner` outward that the value read is not in. */
-static void note_input(adjoint_pass *pass, ir_id inner, ir_id read, map *is_noted)
-{
-    const ir_id home = adjoint_is_table_id(pass, read) ? 0 : pass->scopes[read];
-    for (ir_id loop = inner; loop && loop != home && loop != read; loop = pass->scopes[loop])
-        if (!(*map_pair_slot(pass->copy->scratch, is_noted, loop, read))++)
-            VEC_PUSH(pass->copy->scratch, &pass->loops[loop]->inputs, read);
-}
-
-static void note_inputs(adjoint_pass *pass, ir_id id, map *is_noted)
-{
-    const ir_value *user = ir_get(pass->copy->from, id);
-    for (int i = 0; i < user->operand_count && user->op != IR_RESULT; i++)
-        note_input(pass, user->op == IR_LOOP ? id : pass->scopes[id], user->operands[i], is_noted);
-    if (user->op == IR_TABLE && pass->is_active[id])
-        note_input(pass, pass->scopes[id], adjoint_table_id(pass, user->index), is_noted);
-}
-
-void adjoint_survey_loops(adjoint_pass *pass)
-{
-    const ir_proc *from = pass->copy->from;
-    arena *scratch = pass->copy->scratch;
-    const bool *is_vertical = ir_find_vertical_loops(from, pass->copy->is_live, pass->scopes, scratch);
-    map is_noted = {0};
-    for (ir_id id = 1; id < from->values.count; id++) {
-        const ir_value *value = ir_get(from, id);
-        if (!pass->copy->is_live[id])
-            continue;
-        if (value->op == IR_LOOP) {
-            pass->loops[id] = ARENA_NEW(scratch, adjoint_loop);
-            pass->loops[id]->is_vertical = is_vertical[id];
-        }
-        if (value->op == IR_PHI)
-            VEC_PUSH(scratch, &pass->loops[loop_of_phi(from, id)]->phis, id);
-        if (value->op == IR_RESULT)
-            VEC_PUSH(scratch, &pass->loops[loop_of_phi(from, value->operands[0])]->results, id);
-        for (ir_id loop = pass->scopes[id]; loop && value->op == IR_AT && pass->is_active[id];
-             loop = pass->scopes[loop])
-            pass->loops[loop]->has_gather = true;
-        note_inputs(pass, id, &is_noted);
-    }
-}
-
-/* A term that lasts from step to step of the replay: its value, and whether it counts. */
+/* A term that lasts from step to step: its value, and whether it counts. */
 typedef struct {
     ir_id old; /* the phi or the input whose adjoint it is */
     ir_id value, counts;
@@ -65,6 +17,7 @@ typedef VEC(lasting_term) lasting_term_vec;
 typedef struct {
     ir_id phi;
     term given;
+    array_term array; /* in its place, for an array */
 } result_term;
 
 typedef VEC(result_term) result_term_vec;
@@ -74,21 +27,48 @@ typedef struct {
     ir_id old;
     const result_term_vec *results;
     const mask *outer; /* around all of them */
-    checkpoint_replay replay;
-    ir_id takes_pass; /* false at a level that made fewer passes than others of its column, and waits for them */
+    revisit steps;
     lasting_term_vec phis, sums;
+    map flags; /* by a condition and a domain: what says whether it has held in any pass */
 } reversal;
 
-static lasting_term add_lasting(reversal *job, ir_id old, term start, ir_location domain)
+static array_term as_array(const lasting_term *lasting)
+{
+    return (array_term){lasting->value, lasting->counts, lasting->domain};
+}
+
+static lasting_term as_phis(reversal *job, lasting_term start)
+{
+    ir_proc *proc = job->pass->copy->to;
+    start.value = loops_add_phi(proc, job->steps.loop, start.value, start.domain);
+    start.counts = loops_add_phi(proc, job->steps.loop, start.counts, start.domain);
+    transcript_name_derivative(job->pass->copy, start.old, start.value);
+    return start;
+}
+
+static result_term result_of(const reversal *job, ir_id phi)
+{
+    VEC_EACH (result, job->results)
+        if (result->phi == phi)
+            return *result;
+    return (result_term){0};
+}
+
+static void add_adjoint_phi(reversal *job, ir_id phi)
 {
     adjoint_pass *pass = job->pass;
-    ir_proc *proc = pass->copy->to;
-    const ir_id value = term_within(&pass->masks, start, job->outer),
-                counts = term_counts(&pass->masks, start, job->outer);
-    lasting_term lasting = {old, loops_add_phi(proc, job->replay.loop, value, domain), 0, domain};
-    lasting.counts = loops_add_phi(proc, job->replay.loop, counts, domain);
-    transcript_name_derivative(pass->copy, old, lasting.value);
-    return lasting;
+    const result_term result = result_of(job, phi);
+    lasting_term start = {phi, .domain = pass->context.domain};
+    start.domain = start.domain ? start.domain : ir_wider(IR_COLUMN, ir_get(pass->copy->from, phi)->location);
+    if (adjoint_is_array(pass, phi)) {
+        const array_term array = result.array.value ? result.array : adjoint_no_array(pass->copy->to, start.domain);
+        start.value = array.value;
+        start.counts = array.counts;
+    } else {
+        start.value = term_within(&pass->masks, result.given, job->outer);
+        start.counts = term_counts(&pass->masks, result.given, job->outer);
+    }
+    VEC_PUSH(pass->copy->scratch, &job->phis, pass->phis[phi].keeps_adjoint ? start : as_phis(job, start));
 }
 
 /* Only the phis that the results' derivatives flow through: the others may have another location. */
@@ -110,39 +90,30 @@ static void add_adjoint_phis(reversal *job)
             if (activity_flows(from, ir_get(from, id), i))
                 VEC_PUSH(&scratch, &pending, ir_get(from, id)->operands[i]);
     }
-    VEC_EACH (phi, &pass->loops[job->old]->phis) {
-        term start = {0};
-        VEC_EACH (result, job->results)
-            start = result->phi == *phi ? result->given : start;
-        const ir_location domain =
-            pass->context.domain ? pass->context.domain : ir_wider(IR_COLUMN, ir_get(from, *phi)->location);
+    VEC_EACH (phi, &pass->loops[job->old]->phis)
         if (map_find_pair(&is_reached, *phi, 0))
-            VEC_PUSH(pass->copy->scratch, &job->phis, add_lasting(job, *phi, start, domain));
-    }
+            add_adjoint_phi(job, *phi);
     arena_free(&scratch);
 }
 
-/* Copies the pass whose state is on top of the stack. Returns the state after it. */
-static ir_id *copy_pass(reversal *job)
+/* Whether the condition has held in any pass. Where the passes are in no order they count it, since only passes that
+ * meet in nothing but sums can run side by side. */
+static ir_id add_flag(reversal *job, ir_id holds, ir_location domain)
 {
-    adjoint_pass *pass = job->pass;
-    transcript *copy = pass->copy;
-    ir_proc *proc = copy->to;
-    const ir_value *loop = ir_get(copy->from, job->old);
-    const int_vec *phis = &pass->loops[job->old]->phis;
-    const ir_id travelled = ir_binary(proc, IR_MUL, job->replay.position, ir_const(proc, IR_INT, loop->index));
-    GRAPH_EACH (member, &pass->order.members, job->old)
-        if (ir_get(copy->from, *member)->op == IR_INDEX)
-            copy->copies[*member] = ir_binary(proc, IR_ADD, copy->copies[loop->operands[IR_START]], travelled);
-    for (int i = 0; i < phis->count; i++)
-        copy->copies[phis->items[i]] = job->replay.stacks.items[i].entries[0];
-    adjoint_copy_scope(pass, job->old, true);
-    ir_id *advanced = ARENA_ARRAY(copy->scratch, ir_id, phis->count);
-    for (int i = 0; i < phis->count; i++)
-        advanced[i] = ir_ternary(proc, IR_SELECT, job->takes_pass,
-                                 copy->copies[ir_get(copy->from, phis->items[i])->operands[IR_NEXT]],
-                                 copy->copies[phis->items[i]]);
-    return advanced;
+    ir_proc *proc = job->pass->copy->to;
+    if (!loops_may_change(proc, job->steps.loop, holds))
+        return ir_binary(proc, IR_AND, holds, job->steps.has_passes);
+    int *flag = map_pair_slot(job->pass->copy->scratch, &job->flags, holds, (int)domain);
+    if (*flag)
+        return *flag;
+    const bool is_counted = !job->pass->loops[job->old]->is_ordered;
+    *flag = loops_add_phi(proc, job->steps.loop, ir_const(proc, is_counted ? IR_REAL : IR_BOOL, 0), domain);
+    ir_offer_name(proc, *flag, is_counted ? "uses" : "is_used");
+    const ir_id one = ir_const(proc, IR_REAL, 1);
+    ir_close(proc, *flag,
+             is_counted ? ir_ternary(proc, IR_SELECT, holds, ir_binary(proc, IR_ADD, *flag, one), *flag)
+                        : ir_binary(proc, IR_OR, *flag, holds));
+    return *flag;
 }
 
 static void add_sum(reversal *job, ir_id input, term given)
@@ -151,12 +122,12 @@ static void add_sum(reversal *job, ir_id input, term given)
     ir_proc *proc = masks->proc;
     if (!given.value)
         return;
-    const lasting_term sum = add_lasting(job, input, (term){0}, given.domain);
-    const ir_id added = linear_sum(proc, sum.value, term_within(masks, given, NULL));
-    const ir_id counts = ir_binary(proc, IR_AND, job->replay.reverses, term_counts(masks, given, NULL));
-    ir_close(proc, sum.value, ir_ternary(proc, IR_SELECT, job->replay.reverses, added, sum.value));
-    ir_close(proc, sum.counts, ir_binary(proc, IR_OR, sum.counts, counts));
-    VEC_PUSH(masks->memory, &job->sums, sum);
+    const ir_id sum = loops_add_phi(proc, job->steps.loop, ir_const(proc, IR_REAL, 0), given.domain);
+    transcript_name_derivative(job->pass->copy, input, sum);
+    const ir_id added = linear_sum(proc, sum, term_within(masks, given, NULL));
+    const ir_id counts = ir_binary(proc, IR_AND, job->steps.reverses, term_counts(masks, given, NULL));
+    ir_close(proc, sum, ir_ternary(proc, IR_SELECT, job->steps.reverses, added, sum));
+    VEC_PUSH(masks->memory, &job->sums, (lasting_term){input, sum, add_flag(job, counts, given.domain), given.domain});
 }
 
 static void add_sums(reversal *job, ir_id input)
@@ -173,82 +144,180 @@ static void add_sums(reversal *job, ir_id input)
         add_sum(job, input, term_sum(&pass->masks, &by_domain[domain]));
 }
 
-static void reverse_pass(reversal *job)
+/* An input of the loop, while a pass is transposed. */
+typedef struct {
+    term_vec earlier;
+    array_term start; /* an array's terms so far, to which the passes add in place */
+    lasting_term sum;
+} open_input;
+
+static open_input open_sum(reversal *job, ir_id input, array_term start)
+{
+    adjoint_pass *pass = job->pass;
+    ir_proc *proc = pass->copy->to;
+    open_input open = {pass->terms[input], start, {0}};
+    pass->terms[input] = (term_vec){0};
+    if (!adjoint_is_array(pass, input) || !pass->is_active[input])
+        return open;
+    if (!start.value)
+        start = adjoint_no_array(proc, ir_wider(IR_COLUMN, ir_get(pass->copy->from, input)->location));
+    open.sum = as_phis(job, (lasting_term){input, start.value, start.counts, start.domain});
+    if (start.counts == ir_const(proc, IR_INT, 1))
+        open.sum.counts = start.counts;
+    adjoint_give_array(pass, input, as_array(&open.sum));
+    return open;
+}
+
+static void close_sum(reversal *job, ir_id input, const open_input *open)
+{
+    adjoint_pass *pass = job->pass;
+    ir_proc *proc = pass->copy->to;
+    if (!open->sum.value) {
+        add_sums(job, input);
+        pass->terms[input] = open->earlier;
+        return;
+    }
+    const array_term next = adjoint_collect_array(pass, input);
+    if (next.value == open->sum.value) {
+        adjoint_give_array(pass, input, open->start);
+        return;
+    }
+    ir_close(proc, open->sum.value, next.value);
+    if (ir_get(proc, open->sum.counts)->op == IR_PHI)
+        ir_close(proc, open->sum.counts, next.counts);
+    VEC_PUSH(pass->copy->scratch, &job->sums, open->sum);
+}
+
+/* A step that only advances must change no adjoint. For an array that is changed in place, `is_due` sees to that. */
+static void seed_next(reversal *job, const lasting_term *phi)
+{
+    adjoint_pass *pass = job->pass;
+    ir_proc *proc = pass->copy->to;
+    const ir_id next = ir_get(pass->copy->from, phi->old)->operands[IR_NEXT];
+    if (!adjoint_is_array(pass, phi->old)) {
+        const term later = term_from(&pass->masks, phi->value, phi->counts, NULL, phi->domain);
+        adjoint_give(pass, next, term_where(&pass->masks, later, job->steps.takes_pass, true));
+        return;
+    }
+    const ir_id moves = pass->phis[phi->old].is_chained ? ir_const(proc, IR_BOOL, true) : job->steps.reverses;
+    array_term later = adjoint_no_array(proc, phi->domain);
+    later.value = ir_ternary(proc, IR_SELECT, moves, phi->value, later.value);
+    later.counts = ir_ternary(proc, IR_SELECT, moves, phi->counts, later.counts);
+    adjoint_give_array(pass, next, later);
+}
+
+static void close_adjoint_phi(reversal *job, const lasting_term *phi)
+{
+    adjoint_pass *pass = job->pass;
+    ir_proc *proc = pass->copy->to;
+    ir_id moves = ir_binary(proc, IR_AND, job->steps.reverses, job->steps.takes_pass);
+    array_term next;
+    if (adjoint_is_array(pass, phi->old)) {
+        next = adjoint_collect_array(pass, phi->old);
+        next = next.value ? next : adjoint_no_array(proc, phi->domain);
+        moves = pass->phis[phi->old].is_chained ? ir_const(proc, IR_BOOL, true) : moves;
+    } else {
+        const term sum = adjoint_collect(pass, phi->old);
+        next.value = term_within(&pass->masks, sum, NULL);
+        next.counts = term_counts(&pass->masks, sum, NULL);
+    }
+    if (pass->phis[phi->old].keeps_adjoint)
+        return;
+    ir_close(proc, phi->value, ir_ternary(proc, IR_SELECT, moves, next.value, phi->value));
+    ir_close(proc, phi->counts, ir_ternary(proc, IR_SELECT, moves, next.counts, phi->counts));
+}
+
+/* A scatter belongs only to the loops that its operands change in. So this does, although it always holds. */
+static ir_id tie_to_loop(const reversal *job)
+{
+    ir_proc *proc = job->pass->copy->to;
+    const ir_id loop = job->steps.loop, end = ir_get(proc, loop)->operands[IR_LOOP_END];
+    VEC_EACH (input, &job->pass->loops[job->old]->inputs)
+        if (adjoint_is_table_id(job->pass, *input))
+            return ir_binary(proc, IR_NE, ir_unary(proc, IR_INDEX, loop), end);
+    return ir_const(proc, IR_BOOL, true);
+}
+
+/* `starts` holds the terms so far of each input that is an array. */
+static void reverse_pass(reversal *job, const array_term *starts)
 {
     adjoint_pass *pass = job->pass;
     ir_proc *proc = pass->copy->to;
     const int_vec *inputs = &pass->loops[job->old]->inputs;
-    term_vec *earlier = ARENA_ARRAY(pass->copy->scratch, term_vec, inputs->count);
-    for (int i = 0; i < inputs->count; i++) {
-        earlier[i] = pass->terms[inputs->items[i]];
-        pass->terms[inputs->items[i]] = (term_vec){0};
-    }
-    VEC_EACH (phi, &job->phis) {
-        const term later = term_from(&pass->masks, phi->value, phi->counts, NULL, phi->domain);
-        adjoint_give(pass, ir_get(pass->copy->from, phi->old)->operands[IR_NEXT],
-                     term_where(&pass->masks, later, job->takes_pass, true));
-    }
+    open_input *open = ARENA_ARRAY(pass->copy->scratch, open_input, inputs->count);
+    transcript_stand_at(pass->copy, job->old);
+    for (int i = 0; i < inputs->count; i++)
+        open[i] = open_sum(job, inputs->items[i], starts[i]);
+    VEC_EACH (phi, &job->phis)
+        seed_next(job, phi);
     const ir_id outer_is_due = pass->is_due;
-    const ir_id is_needed = ir_binary(proc, IR_AND, mask_test(&pass->masks, job->outer, NULL), job->replay.reverses);
-    pass->is_due = ir_binary(proc, IR_AND, outer_is_due, is_needed);
+    const ir_id is_needed = ir_binary(proc, IR_AND, mask_test(&pass->masks, job->outer, NULL), job->steps.reverses);
+    pass->is_due = ir_binary(proc, IR_AND, outer_is_due, ir_binary(proc, IR_AND, is_needed, tie_to_loop(job)));
     adjoint_reverse_scope(pass, job->old);
     pass->is_due = outer_is_due;
     transcript_stand_at(pass->copy, job->old);
-    const ir_id moves = ir_binary(proc, IR_AND, job->replay.reverses, job->takes_pass);
-    VEC_EACH (phi, &job->phis) {
-        const term sum = adjoint_collect(pass, phi->old);
-        const ir_id value = term_within(&pass->masks, sum, NULL), counts = term_counts(&pass->masks, sum, NULL);
-        ir_close(proc, phi->value, ir_ternary(proc, IR_SELECT, moves, value, phi->value));
-        ir_close(proc, phi->counts, ir_ternary(proc, IR_SELECT, moves, counts, phi->counts));
-    }
-    for (int i = 0; i < inputs->count; i++) {
-        add_sums(job, inputs->items[i]);
-        pass->terms[inputs->items[i]] = earlier[i];
-    }
+    VEC_EACH (phi, &job->phis)
+        close_adjoint_phi(job, phi);
+    for (int i = 0; i < inputs->count; i++)
+        close_sum(job, inputs->items[i], &open[i]);
 }
 
-static term leave(reversal *job, const lasting_term *lasting)
+static ir_id result_if_changed(const reversal *job, ir_id id)
 {
     ir_proc *proc = job->pass->copy->to;
-    const ir_id value = ir_unary(proc, IR_RESULT, lasting->value), counts = ir_unary(proc, IR_RESULT, lasting->counts);
-    transcript_name_derivative(job->pass->copy, lasting->old, value);
-    return term_from(&job->pass->masks, value, counts, job->outer, lasting->domain);
+    const bool is_own = ir_get(proc, id)->op == IR_PHI && ir_get(proc, id)->operands[IR_PHI_LOOP] == job->steps.loop;
+    return is_own ? ir_unary(proc, IR_RESULT, id) : id;
+}
+
+/* Gives a lasting term, as it is after the loop, to an old value. */
+static void leave(reversal *job, const lasting_term *lasting, ir_id taker, bool is_input)
+{
+    adjoint_pass *pass = job->pass;
+    ir_proc *proc = pass->copy->to;
+    const ir_id value = result_if_changed(job, lasting->value);
+    ir_id counts = result_if_changed(job, lasting->counts);
+    transcript_name_derivative(pass->copy, lasting->old, value);
+    if (adjoint_is_array(pass, lasting->old)) {
+        adjoint_give_array(pass, taker, (array_term){value, counts, lasting->domain});
+        return;
+    }
+    if (ir_get(proc, counts)->type == IR_REAL)
+        counts = ir_binary(proc, IR_GT, counts, ir_const(proc, IR_REAL, 0));
+    const term left = term_from(&pass->masks, value, counts, job->outer, lasting->domain);
+    if (is_input)
+        adjoint_keep(pass, taker, left);
+    else
+        adjoint_give(pass, taker, pass->phis[lasting->old].keeps_adjoint ? result_of(job, lasting->old).given : left);
 }
 
 /* `in_step` makes all the levels of a column take each step together, so that terms can pass between them. */
 static void replay(adjoint_pass *pass, ir_id old, const result_term_vec *results, bool in_step)
 {
-    ir_proc *proc = pass->copy->to;
-    arena *scratch = pass->copy->scratch;
-    reversal job = {.pass = pass, .old = old, .results = results, .outer = results->items[0].given.used};
+    const int_vec *inputs = &pass->loops[old]->inputs;
+    const mask *needed = results->items[0].given.used;
     VEC_EACH (result, results)
-        job.outer = mask_around(job.outer, result->given.used);
+        needed = mask_around(needed, result->given.used);
+    reversal job = {.pass = pass, .old = old, .results = results, .outer = needed};
     if (in_step || !pass->context.domain)
-        job.outer = mask_without_levels(&pass->masks, job.outer);
+        job.outer = mask_without_levels(&pass->masks, needed);
+    array_term *starts = ARENA_ARRAY(pass->copy->scratch, array_term, inputs->count);
+    for (int i = 0; i < inputs->count; i++)
+        if (adjoint_is_array(pass, inputs->items[i]))
+            starts[i] = adjoint_collect_array(pass, inputs->items[i]);
 
-    checkpoint_record record = pass->loops[old]->record;
-    const ir_id own_passes = record.passes;
-    const ir_location control = ir_get(proc, own_passes)->location;
-    const bool waits = in_step && ir_has_levels(control);
-    if (waits)
-        record = checkpoints_forget(&record, levels_reduce(proc, IR_MAX, own_passes, control, pass->pass < 0 ? -1 : 1),
-                                    scratch);
-    const mask *needed = ir_has_levels(control) ? job.outer : mask_without_levels(&pass->masks, job.outer);
-    job.replay = checkpoints_open_replay(proc, &record, mask_test(&pass->masks, needed, NULL), scratch);
-    job.takes_pass = waits ? ir_binary(proc, IR_LT, job.replay.position, own_passes) : ir_const(proc, IR_BOOL, true);
-
+    job.steps = revisit_open(pass, old, needed, in_step || !pass->context.domain);
     add_adjoint_phis(&job);
-    const ir_id *advanced = copy_pass(&job);
-    reverse_pass(&job);
-    checkpoints_close_replay(&job.replay, advanced);
+    revisit_copy_pass(&job.steps);
+    reverse_pass(&job, starts);
+    revisit_close(&job.steps);
     VEC_EACH (phi, &job.phis)
-        adjoint_give(pass, ir_get(pass->copy->from, phi->old)->operands[IR_START], leave(&job, phi));
+        leave(&job, phi, ir_get(pass->copy->from, phi->old)->operands[IR_START], false);
     VEC_EACH (sum, &job.sums)
-        adjoint_keep(pass, sum->old, leave(&job, sum));
+        leave(&job, sum, sum->old, true);
 }
 
-/* The transpose of `at` passes terms between levels. A loop in a sweep cannot, so there a second replay does it, after
- * the sweep. */
+/* The transpose of `at` passes terms between levels, and that of an array's element writes to memory. A loop in a sweep
+ * can do neither, so there a second replay does it, after the sweep. */
 static void reverse_at_each_point(adjoint_pass *pass, ir_id old, const result_term_vec *results, ir_location domain)
 {
     const adjoint_context outer = pass->context;
@@ -268,8 +337,12 @@ void adjoint_reverse_loop(adjoint_pass *pass, ir_id old)
     const adjoint_loop *loop = pass->loops[old];
     result_term_vec by_domain[IR_FACE + 1] = {0};
     VEC_EACH (result, &loop->results) {
-        const result_term found = {ir_get(pass->copy->from, *result)->operands[0], adjoint_collect(pass, *result)};
-        if (found.given.value)
+        result_term found = {.phi = ir_get(pass->copy->from, *result)->operands[0]};
+        if (adjoint_is_array(pass, *result))
+            found.array = adjoint_collect_array(pass, *result);
+        else
+            found.given = adjoint_collect(pass, *result);
+        if (found.given.value || found.array.value)
             VEC_PUSH(pass->copy->scratch, &by_domain[loop->is_vertical ? IR_SCALAR : found.given.domain], found);
     }
     if (by_domain[IR_SCALAR].count > 0)

@@ -22,6 +22,34 @@ static bool has_active_result(const adjoint_pass *pass, const adjoint_loop *loop
     return false;
 }
 
+/* Adds to the loop's copy what its reversal needs. */
+static void record_loop(adjoint_pass *pass, ir_id old)
+{
+    transcript *copy = pass->copy;
+    ir_proc *proc = copy->to;
+    adjoint_loop *loop = pass->loops[old];
+    const int depth = checkpoints_depth(proc, copy->copies[old], pass->checkpoints);
+    int_vec singles = {0};
+    loop->rings.count = 0;
+    VEC_EACH (phi, &loop->phis) {
+        if (!pass->phis[*phi].is_needed)
+            continue;
+        if (!adjoint_is_array(pass, *phi)) {
+            VEC_PUSH(copy->scratch, &singles, copy->copies[*phi]);
+            continue;
+        }
+        VEC_PUSH(copy->scratch, &loop->rings, ring_record(proc, copy->copies[*phi], adjoint_shape(pass, *phi), depth));
+    }
+    VEC_EACH (read, &loop->taped)
+        pass->tapes[*read] = tape_record(proc, copy->copies[old],
+                                         facts_renumber_length(loop->tape_length, copy->measured), copy->copies[*read]);
+    loop->record = checkpoints_record(proc, copy->copies[old], &singles, pass->checkpoints, copy->scratch);
+    VEC_EACH (ring, &loop->rings)
+        ring_finish_record(proc, ring);
+    VEC_EACH (read, &loop->taped)
+        pass->tapes[*read] = ir_unary(proc, IR_RESULT, pass->tapes[*read]);
+}
+
 static void copy_loop(adjoint_pass *pass, ir_id id, bool records)
 {
     transcript *copy = pass->copy;
@@ -32,14 +60,11 @@ static void copy_loop(adjoint_pass *pass, ir_id id, bool records)
             transcript_copy(copy, *member);
     adjoint_copy_scope(pass, id, false);
     transcript_close(copy, id);
-    int_vec phis = {0};
-    VEC_EACH (phi, &loop->phis) {
+    VEC_EACH (phi, &loop->phis)
         transcript_close(copy, *phi);
-        VEC_PUSH(copy->scratch, &phis, copy->copies[*phi]);
-    }
     transcript_stand_at(copy, id);
     if (records && has_active_result(pass, loop))
-        loop->record = checkpoints_record(copy->to, copy->copies[id], &phis, pass->checkpoints, copy->scratch);
+        record_loop(pass, id);
     VEC_EACH (result, &loop->results)
         transcript_copy(copy, *result);
 }
@@ -49,6 +74,9 @@ static void copy_member(adjoint_pass *pass, ir_id id, bool records)
     const ir_op op = ir_get(pass->copy->from, id)->op;
     if (op == IR_LOOP)
         copy_loop(pass, id, records);
+    else if (op == IR_ELEMENT && pass->tapes[id] && pass->loops[pass->scopes[id]]->reversed_counter)
+        transcript_replace(pass->copy, id,
+                           tape_read(pass->copy->to, pass->tapes[id], pass->loops[pass->scopes[id]]->reversed_counter));
     else if (op == IR_SCATTER) /* an adjoint gives no values */
         pass->copy->copies[id] = ir_const(pass->copy->to, IR_REAL, 0);
     else if (!is_given_by_loop(op) && op != IR_RESULT)
@@ -126,7 +154,7 @@ static void place_cluster(phaser *state, cluster found)
     for (const ir_id *id = found.members; id < found.members + found.count; id++) {
         const ir_value *value = ir_get(pass->copy->from, *id);
         number = max_int(number, pass->phases[*id]);
-        is_reached |= pass->terms[*id].count > 0 || map_find_pair(&state->is_reached, *id, 0);
+        is_reached |= adjoint_has_terms(pass, *id) || map_find_pair(&state->is_reached, *id, 0);
         direction = value->op == IR_CARRY && pass->is_active[*id] ? -value->index : direction;
     }
     direction *= is_reached;

@@ -31,10 +31,15 @@ static double most_passes(const ir_proc *proc, const ir_value *loop)
     return start->op == IR_CONST && end->op == IR_CONST ? ceil((end->number - start->number) / loop->index) : INFINITY;
 }
 
+int checkpoints_depth(const ir_proc *proc, ir_id loop, int most)
+{
+    return (int)fmin(most, fmax(1, most_passes(proc, ir_get(proc, loop)) - 1));
+}
+
 checkpoint_record checkpoints_record(ir_proc *proc, ir_id loop, const int_vec *phis, int most, arena *memory)
 {
-    const double needed = fmax(1, most_passes(proc, ir_get(proc, loop)) - 1);
-    checkpoint_record record = {.depth = (int)fmin(most, needed), .holds_all = needed <= most};
+    checkpoint_record record = {.depth = checkpoints_depth(proc, loop, most),
+                                .holds_all = most_passes(proc, ir_get(proc, loop)) - 1 <= most};
     const ir_id passes = add_entry(proc, loop, integer(proc, 0), IR_COLUMN, "passes");
     ir_close(proc, passes, plus(proc, passes, 1));
     VEC_EACH (id, phis) {
@@ -58,7 +63,7 @@ checkpoint_record checkpoints_record(ir_proc *proc, ir_id loop, const int_vec *p
 
 checkpoint_record checkpoints_forget(const checkpoint_record *record, ir_id passes, arena *memory)
 {
-    checkpoint_record empty = {.depth = record->depth, .passes = passes};
+    checkpoint_record empty = {.depth = record->depth, .is_forgotten = true, .passes = passes};
     VEC_EACH (stack, &record->stacks)
         VEC_PUSH(memory, &empty.stacks, (checkpoint_stack){stack->start, stack->location, NULL});
     return empty;
@@ -100,7 +105,7 @@ checkpoint_replay checkpoints_open_replay(ir_proc *proc, const checkpoint_record
     replay.position = replay.due = add_entry(proc, replay.loop, last, IR_COLUMN, "pass_due");
     replay.reverses = ir_const(proc, IR_BOOL, true);
     if (!record->holds_all)
-        open_schedule(&replay, record->stacks.items[0].entries ? last : zero, memory);
+        open_schedule(&replay, record->is_forgotten ? zero : last, memory);
     VEC_EACH (stack, &record->stacks)
         VEC_PUSH(memory, &replay.stacks, open_stack(&replay, stack, memory));
     return replay;
@@ -164,7 +169,7 @@ static ir_id close_schedule(const checkpoint_replay *replay)
     return pushes;
 }
 
-void checkpoints_close_replay(const checkpoint_replay *replay, const ir_id *advanced)
+ir_id checkpoints_close_replay(const checkpoint_replay *replay, const ir_id *advanced)
 {
     ir_proc *proc = replay->proc;
     const ir_id pushes = replay->steps_left ? close_schedule(replay) : ir_const(proc, IR_BOOL, false);
@@ -174,4 +179,5 @@ void checkpoints_close_replay(const checkpoint_replay *replay, const ir_id *adva
              ir_ternary(proc, IR_SELECT, replay->reverses, plus(proc, replay->due, -1), replay->due));
     const ir_id is_first = ir_binary(proc, IR_EQ, replay->due, integer(proc, 0));
     ir_close(proc, replay->loop, ir_binary(proc, IR_AND, replay->reverses, is_first));
+    return pushes;
 }

@@ -20,9 +20,13 @@ typedef struct {
 typedef struct {
     int depth;
     bool holds_all; /* the loop is known never to take more passes than that */
+    bool is_forgotten;
     ir_id passes;
     VEC(checkpoint_stack) stacks;
 } checkpoint_record;
+
+/* How many entries the loop's stacks get. */
+int checkpoints_depth(const ir_proc *proc, ir_id loop, int most);
 
 /* Adds to a loop that has no results yet, and takes the first of them. */
 checkpoint_record checkpoints_record(ir_proc *proc, ir_id loop, const int_vec *phis, int most, arena *memory);
@@ -46,7 +50,7 @@ typedef struct {
 checkpoint_replay checkpoints_open_replay(ir_proc *proc, const checkpoint_record *record, ir_id is_needed,
                                           arena *memory);
 
-/* `advanced` holds the state after the pass at `position`, for each stack. */
-void checkpoints_close_replay(const checkpoint_replay *replay, const ir_id *advanced);
+/* `advanced` holds the state after the pass at `position`, for each stack. Returns whether an advance pushes. */
+ir_id checkpoints_close_replay(const checkpoint_replay *replay, const ir_id *advanced);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef DERIVE_DERIVE_H
 #define DERIVE_DERIVE_H
 
-#include "ir/ir.h"
+#include "arrays/arrays.h"
 
 enum { DERIVE_USUAL_CHECKPOINTS = 16, DERIVE_MOST_CHECKPOINTS = 256, DERIVE_MOST_BANDS = 511 };
 
@@ -14,6 +14,9 @@ typedef struct {
     const char *message, *hint; /* the hint may be null */
     source_span span;
 } derive_fault;
+
+/* The same fault, at the author's line. */
+derive_fault derive_array_fault(const ir_proc *proc, arrays_fault fault);
 
 /* An argument, `z_face` or a param, as the host spells it. A struct stands for its real members. */
 typedef struct {
@@ -51,6 +54,10 @@ typedef struct {
 derive_result derive_proc(arena *memory, const ir_program *program, const ir_proc *source,
                           const derive_request *request);
 
+/* From `rolled`, which is the source with more of its arrays long, unless that is null or cannot be derived. */
+derive_result derive_shorter(arena *memory, const ir_program *program, const ir_proc *source, const ir_proc *rolled,
+                             const derive_request *request);
+
 /* The proc with each `with_derivative` replaced by its value; the proc itself if it has none. */
 ir_proc *derive_drop_rules(arena *memory, ir_proc *proc);
 
@@ -60,6 +67,7 @@ ir_proc *derive_share_sweeps(arena *memory, ir_proc *proc);
 /* What a caller passes for one argument. */
 typedef struct {
     const ir_id *components; /* null to read the caller's own `argument` */
+    const ir_id *lengths;    /* of a field's dimensions; null to measure that argument */
     int argument;
     int_vec indices; /* the first ones of a table, of which the callee gets a row */
 } derive_binding;

@@ -117,6 +117,16 @@ const formula *formula_of(formula_book *book, ir_op op)
     return book->by_op[op];
 }
 
+unsigned formula_values_read(const formula *whole, unsigned active)
+{
+    if (whole->tangents && !(whole->tangents & active))
+        return 0;
+    unsigned read = whole->kind == FORMULA_VALUE ? 1u << whole->position : 0;
+    for (int i = 0; i < whole->part_count; i++)
+        read |= formula_values_read(whole->parts[i], active);
+    return read;
+}
+
 ir_id formula_coefficient(ir_proc *proc, const formula *part, const formula_point *point)
 {
     INVARIANT(!part->tangents);

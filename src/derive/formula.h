@@ -35,6 +35,9 @@ typedef struct {
 /* Null if the operation has none. */
 const formula *formula_of(formula_book *book, ir_op op);
 
+/* A bit for each value of the point that the terms of the active operands are computed from. */
+unsigned formula_values_read(const formula *whole, unsigned active);
+
 /* Builds a part that holds no tangent. */
 ir_id formula_coefficient(ir_proc *proc, const formula *part, const formula_point *point);
 

@@ -21,4 +21,7 @@ static inline ir_id loops_add_phi(ir_proc *proc, ir_id loop, ir_id start, ir_loc
                                    .operand_count = 3});
 }
 
+/* False only if a value that is complete is sure to stand outside a loop that is being built. */
+bool loops_may_change(const ir_proc *proc, ir_id loop, ir_id id);
+
 #endif

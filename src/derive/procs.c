@@ -1,5 +1,6 @@
 /* Tangent and adjoint procs: seeds each mode from the arguments, and stores what it finds. */
 #include "derive/adjoint.h"
+#include "derive/elementwise.h"
 #include "derive/signature.h"
 #include "derive/tangent.h"
 #include "derive/tidy.h"
@@ -47,11 +48,13 @@ static void survey(deriver *job, const ir_program *program)
     }
     derive_binding *bindings = ARENA_ARRAY(scratch, derive_binding, source->arguments.count);
     int *derivatives = ARENA_ARRAY(scratch, int, source->arguments.count);
+    int *measured = ARENA_ARRAY(scratch, int, source->arguments.count);
     for (int i = 0; i < source->arguments.count; i++) {
         derivatives[i] = job->of_arguments[i] ? job->of_arguments[i]->derivative : 0;
-        bindings[i].argument = job->result.arguments[i];
+        bindings[i].argument = measured[i] = job->result.arguments[i] < 0 ? derivatives[i] : job->result.arguments[i];
     }
     job->copy.derivatives = derivatives;
+    job->copy.measured = measured;
     job->copy.bindings = bindings;
 }
 
@@ -87,7 +90,7 @@ static void derive_tangent(deriver *job)
     const ir_store head = store_at_head(job, 0);
     VEC_EACH (pair, &job->result.pairs) {
         const ir_argument *derivative = &proc->arguments.items[pair->derivative];
-        for (int i = 0; pair->is_of && i < derivative->components; i++) {
+        for (int i = 0; pair->is_of && i < arrays_count_pieces(proc, pair->derivative); i++) {
             const ir_store *store = store_of(job, pair->argument, i);
             if (store)
                 add_store(proc, pair->derivative, i, tangent_of(&pass, store->value, (tangent_key){0}), store);
@@ -95,6 +98,25 @@ static void derive_tangent(deriver *job)
                 add_store(proc, pair->derivative, i, 0, &head);
         }
     }
+}
+
+/* What an `inout` passes through unchanged keeps its adjoint. */
+static bool is_added_to(const deriver *job, const derive_pair *pair, int component)
+{
+    return pair->is_of ? !store_of(job, pair->argument, component)
+                       : job->copy.to->arguments.items[pair->derivative].intent == IR_INOUT;
+}
+
+/* The entry point adds to a total. */
+static bool starts_from_argument(const deriver *job, const derive_pair *pair, int component)
+{
+    return is_added_to(job, pair, component) && !ir_is_total(&job->copy.to->arguments.items[pair->derivative]);
+}
+
+static array_term array_argument(ir_proc *proc, int argument, int component)
+{
+    return (array_term){ir_field(proc, argument, component), ir_const(proc, IR_INT, 1),
+                        proc->arguments.items[argument].location};
 }
 
 static void store_adjoints(deriver *job, adjoint_pass *pass)
@@ -109,22 +131,20 @@ static void store_adjoints(deriver *job, adjoint_pass *pass)
     const ir_store head = store_at_head(job, 2 * pass->last_statement + 1);
     proc->site = head.site;
     proc->statement = head.statement;
-    VEC_EACH (pair, &job->result.pairs) {
-        const ir_argument *derivative = &proc->arguments.items[pair->derivative];
-        for (int i = 0; pair->is_wrt && i < derivative->components; i++) {
+    VEC_EACH (pair, &job->result.pairs)
+        for (int i = 0; pair->is_wrt && i < arrays_count_pieces(proc, pair->derivative); i++) {
             const int *input = map_find_pair(&inputs, pair->derivative, i);
-            const ir_id terms = input && pass->terms[*input].count > 0
-                                    ? term_within(&pass->masks, adjoint_collect(pass, *input), NULL)
-                                    : 0;
-            /* What an `inout` passes through unchanged keeps its adjoint. */
-            const bool adds = pair->is_of ? !store_of(job, pair->argument, i) : derivative->intent == IR_INOUT;
-            if (adds && terms && !ir_is_total(derivative))
-                add_store(proc, pair->derivative, i, linear_sum(proc, ir_field(proc, pair->derivative, i), terms),
-                          &head);
-            else if (!adds || terms)
-                add_store(proc, pair->derivative, i, terms, &head);
+            ir_id sum = 0;
+            if (input && adjoint_is_array(pass, *input)) {
+                sum = adjoint_collect_array(pass, *input).value;
+            } else if (input && adjoint_has_terms(pass, *input)) {
+                sum = term_within(&pass->masks, adjoint_collect(pass, *input), NULL);
+                sum = starts_from_argument(job, pair, i) ? linear_sum(proc, ir_field(proc, pair->derivative, i), sum)
+                                                         : sum;
+            }
+            if (sum || !is_added_to(job, pair, i))
+                add_store(proc, pair->derivative, i, sum, &head);
         }
-    }
 }
 
 /* The scatters of a table each look up their own seed. */
@@ -141,10 +161,20 @@ static void derive_adjoint(deriver *job)
     transcript *copy = &job->copy;
     const int checkpoints = job->request->checkpoints ? job->request->checkpoints : DERIVE_USUAL_CHECKPOINTS;
     adjoint_pass pass = adjoint_begin(copy, &job->varying, &job->wanted, checkpoints);
+    if (copy->fault.message)
+        return;
     adjoint_copy_scope(&pass, 0, true);
+    VEC_EACH (id, &job->varying) {
+        const ir_value *input = ir_get(copy->from, *id);
+        const derive_pair *pair = varied_by(job, input);
+        if (adjoint_is_array(&pass, *id) && starts_from_argument(job, pair, input->part))
+            adjoint_give_array(&pass, *id, array_argument(copy->to, pair->derivative, input->part));
+    }
     VEC_EACH (store, &copy->from->stores) {
         const derive_pair *pair = job->of_arguments[store->argument];
-        if (pair && pair->is_of)
+        if (pair && pair->is_of && adjoint_is_array(&pass, store->value))
+            adjoint_give_array(&pass, store->value, array_argument(copy->to, pair->derivative, store->component));
+        else if (pair && pair->is_of)
             adjoint_give(&pass, store->value, seed_of(copy->to, pair->derivative, store->component));
     }
     adjoint_reverse_scope(&pass, 0);
@@ -166,6 +196,12 @@ static void inherit_conditions(const deriver *job)
     proc->refusals = source->refusals;
 }
 
+derive_fault derive_array_fault(const ir_proc *proc, arrays_fault fault)
+{
+    const ir_site *site = ir_user_site(fault.site);
+    return (derive_fault){fault.message, fault.hint, site ? site->statement : proc->span};
+}
+
 derive_result derive_proc(arena *memory, const ir_program *program, const ir_proc *source,
                           const derive_request *request)
 {
@@ -173,7 +209,14 @@ derive_result derive_proc(arena *memory, const ir_program *program, const ir_pro
     if (!job.result.proc)
         return job.result;
     arena scratch = {0};
-    job.copy = transcript_begin(source, job.result.proc, &scratch);
+    arrays_fault fault;
+    const ir_proc *prepared =
+        request->is_adjoint && arrays_are_used(source) ? elementwise_prepare(&scratch, source, &fault) : source;
+    if (!prepared) {
+        arena_free(&scratch);
+        return (derive_result){.fault = derive_array_fault(source, fault)};
+    }
+    job.copy = transcript_begin(prepared, job.result.proc, &scratch);
     job.copy.prefix = request->prefix ? request->prefix : job.copy.prefix;
     survey(&job, program);
     (request->is_adjoint ? derive_adjoint : derive_tangent)(&job);
@@ -183,4 +226,14 @@ derive_result derive_proc(arena *memory, const ir_program *program, const ir_pro
     job.result.fault = job.copy.fault;
     job.result.proc = job.copy.fault.message ? NULL : tidy_settle_flags(memory, job.result.proc);
     return job.result;
+}
+
+derive_result derive_shorter(arena *memory, const ir_program *program, const ir_proc *source, const ir_proc *rolled,
+                             const derive_request *request)
+{
+    const derive_result result = rolled ? derive_proc(memory, program, rolled, request) : (derive_result){0};
+    arena scratch = {0};
+    const bool is_sound = result.proc && arrays_lower(&scratch, result.proc, &(arrays_fault){0});
+    arena_free(&scratch);
+    return is_sound ? result : derive_proc(memory, program, source, request);
 }

@@ -166,6 +166,7 @@ static ir_argument argument_like(arena *memory, const ir_param *param)
                             .type = IR_REAL,
                             .location = IR_COLUMN,
                             .is_profile = true,
+                            .is_list = true,
                             .dims = param->dims,
                             .components = param->count};
     for (int i = 0; i < param->dims.count; i++)
@@ -187,6 +188,31 @@ static ir_intent intent_of(const derive_request *request, const derive_pair *pai
     return adds ? IR_INOUT : IR_OUT;
 }
 
+/* The derived proc's argument with the free extents of one of the source's: the same, or else its derivative. */
+static int find_measured(const chooser *choice, const derive_result *result, int index)
+{
+    if (result->arguments[index] >= 0)
+        return result->arguments[index];
+    int number = 0;
+    for (int i = 0; i < choice->source->arguments.count; i++)
+        number += (result->arguments[i] >= 0) +
+                  (i != IR_HEIGHTS && i < index && (choice->of_arguments[i].is_wrt || choice->of_arguments[i].is_of));
+    return number;
+}
+
+static void refuse_lost_extents(chooser *choice)
+{
+    for (int i = 0; i < choice->source->arguments.count && choice->request->is_adjoint; i++) {
+        const ir_argument *output = &choice->source->arguments.items[i];
+        const bool is_lost = output->intent == IR_OUT && !choice->of_arguments[i].is_of && !output->table_rank;
+        for (int dim = 0; is_lost && dim < ir_rank(output); dim++)
+            if (ir_extent_of(output, dim).kind == IR_EXTENT_FREE)
+                REFUSE(choice, choice->request->span, "give the '..' to an input, and tie the output to that",
+                       "the output '%s' has an extent of its own, which an adjoint lacks unless it is in 'of'",
+                       output->name);
+    }
+}
+
 /* The extents of an argument, or of its derivative, with their ties led to the derived proc's arguments. */
 static const ir_extent *carry_extents(chooser *choice, const derive_result *result, int index, bool is_derivative)
 {
@@ -195,13 +221,8 @@ static const ir_extent *carry_extents(chooser *choice, const derive_result *resu
     ir_extent *extents = ARENA_ARRAY(choice->memory, ir_extent, ir_rank(&arguments[index]));
     for (int i = 0; i < ir_rank(&arguments[index]); i++) {
         extents[i] = is_tied_to_primal ? ir_extent_like(choice->source, index, i) : ir_extent_of(&arguments[index], i);
-        if (extents[i].kind != IR_EXTENT_TIED)
-            continue;
-        if (result->arguments[extents[i].argument] < 0)
-            REFUSE(choice, choice->request->span, "give the '..' to an input, and tie the output to that",
-                   "'%s' takes an extent from the output '%s', which an adjoint lacks", arguments[index].name,
-                   arguments[extents[i].argument].name);
-        extents[i].argument = result->arguments[extents[i].argument];
+        if (extents[i].kind == IR_EXTENT_TIED)
+            extents[i].argument = find_measured(choice, result, extents[i].argument);
     }
     return extents;
 }
@@ -243,10 +264,12 @@ derive_result signature_derive(arena *memory, const ir_program *program, const i
     const int count = source->arguments.count;
     chooser choice = {memory, program, source, request, .of_arguments = ARENA_ARRAY(memory, derive_pair, count)};
     choose(&choice);
+    refuse_lost_extents(&choice);
     derive_result result = {.proc = ir_proc_create(memory, source->options, request->name,
                                                    request->span.file ? request->span : source->span),
                             .arguments = ARENA_ARRAY(memory, int, count)};
     result.proc->min_levels = source->min_levels;
+    result.proc->rolls_constants = source->rolls_constants;
     for (int i = IR_HEIGHTS + 1; i < count; i++) {
         ir_argument own = source->arguments.items[i];
         result.arguments[i] = request->is_adjoint && own.intent == IR_OUT ? -1 : result.proc->arguments.count;

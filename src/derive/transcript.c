@@ -17,6 +17,7 @@ ir_proc *transcript_empty_like(arena *memory, const ir_proc *proc)
     VEC_EACH (argument, &proc->arguments)
         VEC_PUSH(memory, &empty->arguments, *argument);
     empty->min_levels = proc->min_levels;
+    empty->rolls_constants = proc->rolls_constants;
     empty->conditions = proc->conditions;
     empty->refusals = proc->refusals;
     return empty;
@@ -35,6 +36,8 @@ static ir_id add_copy(transcript *copy, ir_value shape)
 {
     const bool reads_argument = shape.op == IR_FIELD || ir_indexes_table(shape.op) || shape.op == IR_TABLE_LEN;
     const derive_binding *bound = reads_argument && copy->bindings ? &copy->bindings[shape.index] : NULL;
+    if (bound && bound->lengths && shape.op == IR_TABLE_LEN)
+        return bound->lengths[shape.part];
     if (bound && bound->components)
         return bound->components[shape.part];
     const int skipped = bound ? bound->indices.count : 0, added = shape.op == IR_TABLE ? skipped : 0;

@@ -17,6 +17,7 @@ typedef struct {
     unsigned generation;            /* is added to that of each value */
     const char *prefix;             /* of the names of derivatives */
     const int *derivatives;         /* by old argument: the new one that holds its derivative; null in a function */
+    const int *measured;            /* by old argument: the new one that has its extents; null in a function */
     derive_fault fault;
 } transcript;
 

@@ -75,9 +75,11 @@ static void write_component(const eval_machine *machine, const ir_store *store, 
     }
 }
 
-/* A long array is written back whole. */
+/* A long array is written back whole, for the first of its pieces. */
 static void write_store(const eval_machine *machine, const ir_store *store)
 {
+    if (machine->arrays[store->value] && store > machine->proc->stores.items && store[-1].argument == store->argument)
+        return;
     if (!machine->arrays[store->value])
         write_component(machine, store, store->component);
     for (int i = 0; machine->arrays[store->value] && i < eval_count_components(machine, store->argument); i++)

@@ -5,8 +5,8 @@
 static int64_t count_elements(const ir_proc *proc, const eval_call *call, int index)
 {
     const ir_argument *total = &proc->arguments.items[index];
-    int64_t count =
-        total->components * (ir_has_levels(total->location) ? (int64_t)call->levels + (total->location == IR_FACE) : 1);
+    int64_t count = eval_count_components(&(eval_machine){.proc = proc, .call = call}, index) *
+                    (ir_has_levels(total->location) ? (int64_t)call->levels + (total->location == IR_FACE) : 1);
     for (int i = 0; i < total->table_rank; i++)
         count *= call->arguments[index].extents[i];
     return ir_is_total(total) ? count : 0;

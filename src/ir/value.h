@@ -98,6 +98,7 @@ typedef struct {
     int components;               /* the product of the dims that are constants */
     const char *derivative_of;    /* in a derived proc, the name of an argument or a param; or null */
     const ir_extent *extents;     /* may be null, so read them with ir_extent_of */
+    bool is_list;                 /* no constant dimension of it is ever held as an axis */
     bool is_member;               /* of a struct, and so named with a dot: `sun.k` */
 } ir_argument;
 
@@ -134,7 +135,9 @@ typedef struct ir_proc {
     int min_levels;
     const struct ir_proc *with_rules; /* of an entry point: itself, with each `with_derivative` still in it */
     const struct ir_proc *rolled;     /* the same proc, with loops over its long arrays; null if that is no shorter */
+    const struct ir_proc *rolled_with_rules; /* what that was lowered from */
     bool is_derived;
+    bool rolls_constants; /* the arguments' long dimensions are axes, even where their extents are constants */
 
     /* The author's checks of a call, or null: a proc that stores a bool for each, from params and sizes alone. The call
      * is refused, with the message of the same number, at the first that is false. */

@@ -1,5 +1,6 @@
 /* To the kernels a total is an ordinary output, of each column's terms, and the entry point adds those up. The terms of
  * a table are added by its scatters. What they give is stored in a scratch field, which keeps them live. */
+#include "ir/ir.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
 
@@ -14,6 +15,8 @@ ir_proc *opt_lower_totals(const ir_proc *proc, arena *memory, arena *scratch)
     VEC_EACH (store, &lowered->stores) {
         *map_pair_slot(scratch, &is_stored, store->argument, store->component) = true;
         const ir_argument *argument = &proc->arguments.items[store->argument];
+        for (int i = 0; ir_is_state(lowered, store->value) && i < argument->components; i++)
+            *map_pair_slot(scratch, &is_stored, store->argument, i) = true;
         if (!argument->table_rank)
             continue;
         store->argument = lowered->arguments.count;

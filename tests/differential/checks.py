@@ -28,8 +28,6 @@ class Check:
     without: tuple[str, ...] = ()  # and that none has
 
 
-UNDERIVED = ("free-extents",)  # fusec refuses to derive a field whose extent comes at run time
-
 # The guards stand where slopes are infinite, or overflow.
 CHECKS = {
     "cpu": Check("the SIMD C agrees with the reference evaluator"),
@@ -39,14 +37,10 @@ CHECKS = {
     "emu-bits": Check("nor of the CUDA's", 19, 60),
     "ref": Check("the reference evaluator agrees with the oracle", 11, 20),
     "range": Check("a program in `over range` gives what it gives on a column that short", 13, 20),
-    "slopes": Check(
-        "`fusec check-derivatives` passes: differences, and the dot product", 3, 30, without=("guards", *UNDERIVED)
-    ),
-    "curvature": Check("so it does for a program's adjoint or tangent", 9, 10, without=("guards", *UNDERIVED)),
-    "cpu-derived": Check(
-        "the SIMD C of the tangent and the adjoint agrees with the reference evaluator", 6, 20, without=UNDERIVED
-    ),
-    "emu-derived": Check("so does their CUDA", 8, 20, without=UNDERIVED),
+    "slopes": Check("`fusec check-derivatives` passes: differences, and the dot product", 3, 30, without=("guards",)),
+    "curvature": Check("so it does for a program's adjoint or tangent", 9, 10, without=("guards",)),
+    "cpu-derived": Check("the SIMD C of the tangent and the adjoint agrees with the reference evaluator", 6, 20),
+    "emu-derived": Check("so does their CUDA", 8, 20),
     "plan": Check("fusec dumps and explains the programs, and writes their modules for Fortran and Julia", 5),
 }
 

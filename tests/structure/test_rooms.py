@@ -10,7 +10,7 @@ from support import ROOT, run_fusec
 # A room may include only those before it.
 ROOMS = """
     runtime runtime/core runtime/cpu runtime/cuda runtime/emulator runtime/driver
-    src/base src/ir src/eval src/derive src/arrays src/opt
+    src/base src/ir src/eval src/arrays src/derive src/opt
     src/front/syntax src/front/names src/front/elaborate src/front
     src/plan src/plan/passes src/plan/body src/plan/kernel src/plan/choose src/plan/partition
     src/emit/host src/emit/print src/emit/cuda src/emit/cpu src/emit/report src/emit

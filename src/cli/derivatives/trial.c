@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "arrays/arrays.h"
 #include "cli/netcdf/naming.h"
 #include "cli/netcdf/reader.h"
 #include "cli/run/evaluator.h"
@@ -47,7 +46,7 @@ static const char *choose_prefix(arena *memory, const ir_proc *proc)
     return prefix;
 }
 
-static bool derive(trial *test, trial_proc *made, const ir_proc *source, bool is_adjoint)
+static bool derive(trial *test, trial_proc *made, const ir_proc *source, const ir_proc *rolled, bool is_adjoint)
 {
     cli_job *job = test->job;
     const derive_request request = {.is_adjoint = is_adjoint,
@@ -55,7 +54,12 @@ static bool derive(trial *test, trial_proc *made, const ir_proc *source, bool is
                                     .wrt = as_names(job->memory, &job->given.compile.wrt),
                                     .of = as_names(job->memory, &job->given.compile.of),
                                     .prefix = choose_prefix(job->memory, source)};
-    made->derived = derive_proc(job->memory, test->task.program, source, &request);
+    made->derived = derive_shorter(job->memory, test->task.program, source, rolled, &request);
+    ir_proc *proc = made->derived.proc ? derive_drop_rules(job->memory, made->derived.proc) : NULL;
+    arrays_fault unlowered;
+    made->derived.proc = proc && arrays_are_used(proc) ? arrays_lower(job->memory, proc, &unlowered) : proc;
+    if (proc && !made->derived.proc)
+        made->derived.fault = derive_array_fault(proc, unlowered);
     const derive_fault *fault = &made->derived.fault;
     if (fault->message)
         diag_error(&job->diagnostics, fault->span, "%s", fault->message);
@@ -63,7 +67,6 @@ static bool derive(trial *test, trial_proc *made, const ir_proc *source, bool is
         JOB_HINT(job, "%s", fault->hint);
     if (fault->message)
         return false;
-    made->derived.proc = derive_drop_rules(job->memory, made->derived.proc);
     ir_verify(made->derived.proc, "derivation");
     return true;
 }
@@ -89,15 +92,13 @@ bool trial_open(cli_job *job, trial *test)
     const ir_proc *own = problem_open(job, &test->task) ? choose_proc(&test->task) : NULL;
     if (!own)
         return false;
-    if (arrays_are_used(own->with_rules, false)) {
-        diag_error(&job->diagnostics, own->span,
-                   "'%s' cannot be derived: it has an array of fields whose length comes at run time", own->name);
-        return false;
-    }
     test->own.derived.proc = arena_copy(job->memory, own, 1, sizeof *own);
-    test->has_rules = own->with_rules != own;
-    if (!derive(test, &test->tangent, own->with_rules, false) || !derive(test, &test->adjoint, own->with_rules, true) ||
-        !derive(test, &test->plain_tangent, own, false))
+    ir_proc *source = arena_copy(job->memory, own->with_rules, 1, sizeof *own);
+    ir_proc *rolled = own->rolled ? arena_copy(job->memory, own->rolled_with_rules, 1, sizeof *own) : NULL;
+    const ir_proc *plain = derive_drop_rules(job->memory, source);
+    test->has_rules = plain != source;
+    if (!derive(test, &test->tangent, source, rolled, false) || !derive(test, &test->adjoint, source, rolled, true) ||
+        !derive(test, &test->plain_tangent, plain, rolled ? derive_drop_rules(job->memory, rolled) : NULL, false))
         return false;
     /* A total is a column's own only if the call has no other, and a step in what all columns share suits only one. */
     const bool has_totals = ir_has_totals(own) || ir_has_totals(test->adjoint.derived.proc);

@@ -1,6 +1,13 @@
 /* The part of an entry point that totals add. runtime/core/totals.h has the method. */
 #include "emit/host/names.h"
 
+static const char *count_components(arena *memory, const ir_argument *total, const char *field)
+{
+    return ir_has_run_time_extents(total)
+               ? arena_printf(memory, "fuse_count_elements(%s_len, %d)", field, ir_rank(total))
+               : arena_printf(memory, "%d", total->components);
+}
+
 static void describe_total(text *out, const config *options, const ir_argument *total)
 {
     static const char *const levels[] = {
@@ -10,8 +17,8 @@ static void describe_total(text *out, const config *options, const ir_argument *
     if (total->table_rank)
         text_line(out, "fuse_table_total(%s, %s_len, %d, /* adds */ %s),", field, field, total->table_rank, adds);
     else
-        text_line(out, "fuse_field_total(%s, grid, %s, %d, %s, /* adds */ %s),", field, levels[total->location],
-                  total->components,
+        text_line(out, "fuse_field_total(%s, grid, %s, %s, %s, /* adds */ %s),", field, levels[total->location],
+                  count_components(out->memory, total, field),
                   interface_has_strides(options, total) ? arena_printf(out->memory, "%s_strides.component", field)
                                                         : "0",
                   adds);

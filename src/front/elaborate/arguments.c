@@ -117,7 +117,7 @@ static value *declare_field(elaborator *e, int number, const form *wanted)
 static value *declare_total(elaborator *e, int number, const form *wanted)
 {
     ir_argument *argument = &e->proc->arguments.items[number];
-    argument->is_profile = !form_has_run_time_dims(wanted);
+    argument->is_profile = argument->is_list = !form_has_run_time_dims(wanted);
     if (!(argument->is_profile ? declare_field(e, number, wanted) : declare_table(e, number, wanted)))
         return NULL;
     if (argument->intent == IR_OUT)

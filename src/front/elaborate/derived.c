@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "arrays/arrays.h"
 #include "front/elaborate/errors.h"
 #include "front/elaborate/expressions.h"
 #include "front/elaborate/values.h"
@@ -29,12 +28,6 @@ const ir_proc *derived_need(elaborator *e, ast_declaration *declaration, bool is
     const ir_proc *proc = program_elaborate_proc(e->front, declaration, is_watched);
     if (!proc)
         error_again(e);
-    if (proc && arrays_are_used(proc, false)) {
-        error_at(e, where, "'%s' cannot be derived: it has an array of fields whose length comes at run time",
-                 proc->name);
-        error_hint(e, "give the array a constant length, which -D can set");
-        return NULL;
-    }
     return proc;
 }
 
@@ -211,7 +204,8 @@ static ir_proc *derive(elaborator *e, ast_declaration *declaration, bool is_watc
     }
     if (e->failures > failures)
         return NULL;
-    const derive_result result = derive_proc(e->front->lasting, e->front->program, source, &request);
+    const derive_result result =
+        derive_shorter(e->front->lasting, e->front->program, source, program_roll_proc(e->front, original), &request);
     if (!result.proc)
         derived_refuse(e, result.fault);
     else if (result.proc->values.count > LIMIT_VALUES)

@@ -23,5 +23,8 @@ void derived_call(elaborator *e, const ast_declaration *callee, const ast_expr *
 
 /* program.c: the proc as an entry point, with its `with_derivative` rules still in it. Null after an error. */
 ir_proc *program_elaborate_proc(front_end *front, ast_declaration *declaration, bool is_watched);
+/* An elaborated proc once more, with its long constant extents as axes. Null if it needs a list where it has made a
+ * long array, or if its code is no shorter. */
+ir_proc *program_roll_proc(front_end *front, ast_declaration *declaration);
 
 #endif

@@ -6,6 +6,7 @@
 #include "front/elaborate/errors.h"
 #include "front/elaborate/extents.h"
 #include "front/elaborate/forms.h"
+#include "front/elaborate/long_arrays.h"
 #include "front/elaborate/ranges.h"
 #include "front/elaborate/region.h"
 #include "front/elaborate/values.h"
@@ -52,7 +53,8 @@ static ir_location widest_given(const ir_argument *argument)
 static bool fits(const ir_argument *argument, const value *x, int dim)
 {
     if (x->kind == VALUE_ARRAY)
-        return !x->extent && value_rank(x) == argument->dims.count - dim && x->count == argument->dims.items[dim] &&
+        return value_rank(x) == argument->dims.count - dim &&
+               (x->extent || !argument->dims.items[dim] || x->count == argument->dims.items[dim]) &&
                fits(argument, x->items[0], dim + 1);
     const cell *given = &x->single;
     return x->kind == VALUE_SINGLE &&
@@ -60,11 +62,30 @@ static bool fits(const ir_argument *argument, const value *x, int dim)
            given->location <= widest_given(argument) && !locations_conflict(given->location, argument->location);
 }
 
-static value *fill(elaborator *e, const ir_argument *argument, value *element)
+/* Zeros, held as the callee holds the argument. */
+static value *blank_of(elaborator *e, const call *site, const ir_argument *argument, const ir_id *lengths)
 {
-    for (int i = argument->dims.count - 1; i >= 0 && element; i--)
-        element = value_repeat(e, NULL, element, argument->dims.items[i]);
-    return element;
+    value *blank = value_constant(e, IR_INT, 0);
+    for (int i = argument->dims.count - 1; i >= 0 && blank; i--)
+        blank = arrays_is_axis(argument, i, site->callee->rolls_constants)
+                    ? long_repeat(e, NULL, blank, lengths[i], site->where)
+                    : value_repeat(e, NULL, blank, argument->dims.items[i]);
+    return blank;
+}
+
+/* The array, with each dimension held as that of the blank is. */
+static value *reshape(elaborator *e, value *x, const value *blank, source_span where)
+{
+    if (x->kind != VALUE_ARRAY)
+        return x;
+    const bool is_as_long = blank->extent && !x->extent && long_length(e, x)->single.id == blank->extent;
+    x = is_as_long ? long_picked_from(e, x, blank->extent, where) : long_match(e, x, blank, where);
+    if (!x)
+        return NULL;
+    value **items = value_items(e, x->count);
+    for (int i = 0; i < x->count; i++)
+        items[i] = reshape(e, x->items[i], blank->items[0], where);
+    return value_like(e, x, x->declaration, items);
 }
 
 static bool note_input(elaborator *e, call *site, const cell *x)
@@ -111,6 +132,7 @@ static bool bind_table(elaborator *e, call *site, const value *row, derive_bindi
     return true;
 }
 
+/* A field's values are bound later, once all the lengths are known. */
 static bool bind(elaborator *e, call *site, const ir_argument *argument, value *x, derive_binding *bound)
 {
     const ir_argument *table = x->kind == VALUE_TABLE ? &e->proc->arguments.items[x->argument] : NULL;
@@ -119,11 +141,49 @@ static bool bind(elaborator *e, call *site, const ir_argument *argument, value *
             : !fits(argument, x, 0))
         return error_at(e, site->where, "'%s' of '%s' is '%s', but is given %s", argument->name, site->callee->name,
                         describe_wanted(e, site, argument), value_describe(e, x));
-    if (table)
-        return bind_table(e, site, x, bound);
+    return !table || bind_table(e, site, x, bound);
+}
+
+/* The caller's length for one of the callee's extents; 0 after an error. `given` is by field of the call. */
+static ir_id find_length(elaborator *e, const call *site, const derive_binding *bindings, value *const *given,
+                         ir_extent extent)
+{
+    if (extent.kind == IR_EXTENT_CONSTANT)
+        return ir_const(e->proc, IR_INT, extent.count);
+    const ir_argument *argument = &site->callee->arguments.items[extent.argument];
+    const derive_binding *bound = &bindings[extent.argument];
+    if (argument->table_rank)
+        return ir_extent_value(e->proc, bound->argument, bound->indices.count + extent.dimension);
+    const value *row = given[extent.argument - IR_HEIGHTS - 1];
+    for (int dim = 0; row && row->kind == VALUE_ARRAY; dim++, row = row->items[0])
+        if (dim == extent.dimension)
+            return long_length(e, row)->single.id;
+    error_at(e, site->where, "nothing gives the length of the '..' of '%s' of '%s'", argument->name,
+             site->callee->name);
+    error_hint(e, argument->intent == IR_OUT ? "tie it to an input with 'len'" : "pass an array");
+    return 0;
+}
+
+/* Leaves the argument's value held as the callee holds it. */
+static bool bind_field(elaborator *e, call *site, derive_binding *bindings, value **given, int index)
+{
+    const ir_argument *argument = &site->callee->arguments.items[index];
+    derive_binding *bound = &bindings[index];
+    ir_id *lengths = ARENA_ARRAY(e->memory, ir_id, argument->dims.count);
+    bound->lengths = lengths;
+    for (int dim = 0; dim < argument->dims.count; dim++) {
+        lengths[dim] = find_length(e, site, bindings, given, ir_extent_like(site->callee, index, dim));
+        if (!lengths[dim])
+            return false;
+    }
+    value **x = &given[index - IR_HEIGHTS - 1], *blank = blank_of(e, site, argument, lengths);
+    if (!blank || argument->intent == IR_OUT)
+        return blank;
+    *x = *x && fits(argument, *x, 0) ? reshape(e, *x, blank, site->where) : *x;
+    if (!*x || ir_is_total(argument))
+        return *x;
     site->leaves = (int_vec){0};
-    value *parts[] = {x, fill(e, argument, value_constant(e, IR_INT, 0))};
-    const bool is_bound = value_map(e, parts, 2, bind_leaf, &(binder){site, argument}, site->where);
+    const bool is_bound = value_map(e, (value *[]){*x, blank}, 2, bind_leaf, &(binder){site, argument}, site->where);
     bound->components = site->leaves.items;
     return is_bound;
 }
@@ -150,7 +210,8 @@ static bool bind_total(elaborator *e, const call *site, const ir_argument *argum
 }
 
 /* The caller's table must have the extents that the callee declares. A total takes them, where its own are free. */
-static bool bind_extents(elaborator *e, const call *site, const derive_binding *bindings, int index)
+static bool bind_extents(elaborator *e, const call *site, const derive_binding *bindings, value *const *values,
+                         int index)
 {
     const ir_argument *declared = &site->callee->arguments.items[index];
     ir_argument *given = &e->proc->arguments.items[bindings[index].argument];
@@ -160,10 +221,14 @@ static bool bind_extents(elaborator *e, const call *site, const derive_binding *
         if (wanted.kind == IR_EXTENT_FREE)
             continue;
         const char *source = wanted.name ? arena_printf(e->memory, "'%s'", wanted.name) : "its declared length";
+        const ir_id length = find_length(e, site, bindings, values, wanted);
+        if (!length)
+            return false;
         if (wanted.kind == IR_EXTENT_TIED) {
-            const derive_binding *other = &bindings[wanted.argument];
+            const ir_value *own = ir_get(e->proc, length);
             source = arena_printf(e->memory, "that of '%s'", site->callee->arguments.items[wanted.argument].name);
-            wanted = ir_extent_like(e->proc, other->argument, other->indices.count + wanted.dimension);
+            wanted = own->op == IR_CONST ? (ir_extent){IR_EXTENT_CONSTANT, .count = (int)own->number}
+                                         : ir_extent_like(e->proc, own->index, own->part);
         }
         if (ir_is_total(declared) && ir_extent_of(given, dim).kind == IR_EXTENT_FREE &&
             wanted.argument != bindings[index].argument) {
@@ -171,8 +236,6 @@ static bool bind_extents(elaborator *e, const call *site, const derive_binding *
             extents[dim] = wanted;
             given->extents = extents;
         }
-        const ir_id length = wanted.kind == IR_EXTENT_TIED ? ir_extent_value(e->proc, wanted.argument, wanted.dimension)
-                                                           : ir_const(e->proc, IR_INT, wanted.count);
         if (!extent_require_equal(
                 e, ir_extent_value(e->proc, bindings[index].argument, own_dim), length,
                 arena_printf(e->memory, "the extent %d of '%s' of '%s'", dim, declared->name, site->callee->name),
@@ -252,15 +315,21 @@ void derived_call(elaborator *e, const ast_declaration *callee, const ast_expr *
         if (!is_bound)
             return;
     }
-    site.where = expr->span;
-    for (int i = IR_HEIGHTS + 1; i < proc->arguments.count; i++)
-        if (!bind_extents(e, &site, bindings, i))
+    value **values = value_items(e, callee->fields.count);
+    for (int i = 0; i < callee->fields.count; i++)
+        values[i] = arguments[i];
+    for (int i = IR_HEIGHTS + 1; i < proc->arguments.count; i++) {
+        const bool is_table = proc->arguments.items[i].table_rank;
+        site.where = is_table ? expr->span : given[i - IR_HEIGHTS - 1]->span;
+        if (!(is_table ? bind_extents(e, &site, bindings, values, i) : bind_field(e, &site, bindings, values, i)))
             return;
+    }
+    site.where = expr->span;
     ir_id levels[IR_FACE + 1] = {0};
     if (!bind_grid(e, &site, &bindings[IR_HEIGHTS], levels))
         return;
     add_checks(e, callee, bindings, levels);
-    const ir_id *values = derive_inline(e->proc, proc, bindings, levels, e->memory);
+    const ir_id *ids = derive_inline(e->proc, proc, bindings, levels, e->memory);
     int *least = e->range ? &e->ranges.items[e->range->number - 1]->cells_of_callees : &e->proc->min_levels;
     *least = max_int(*least, proc->min_levels);
     e->has_derived_call = true;
@@ -268,12 +337,12 @@ void derived_call(elaborator *e, const ast_declaration *callee, const ast_expr *
 
     map stored = {0};
     for (int i = 0; i < proc->stores.count; i++)
-        *map_pair_slot(e->memory, &stored, proc->stores.items[i].argument, proc->stores.items[i].component) = values[i];
+        *map_pair_slot(e->memory, &stored, proc->stores.items[i].argument, proc->stores.items[i].component) = ids[i];
     for (int i = 0; i < callee->fields.count; i++) {
         const ir_argument *argument = &proc->arguments.items[IR_HEIGHTS + 1 + i];
-        value *blank = fill(e, argument, value_constant(e, IR_INT, 0));
+        value *blank = blank_of(e, &site, argument, bindings[IR_HEIGHTS + 1 + i].lengths);
         if (argument->intent != IR_IN)
-            results[i] = value_map(e, (value *[]){blank, arguments[i] ? arguments[i] : blank}, 2, result_leaf,
-                                   &(unbinder){&site, &stored, IR_HEIGHTS + 1 + i, 0}, expr->span);
+            results[i] = value_map(e, (value *[]){blank, values[i] && argument->intent != IR_OUT ? values[i] : blank},
+                                   2, result_leaf, &(unbinder){&site, &stored, IR_HEIGHTS + 1 + i, 0}, expr->span);
     }
 }

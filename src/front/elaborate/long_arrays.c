@@ -202,6 +202,12 @@ value *long_from_list(elaborator *e, value *list, source_span where)
     return long_repeat(e, list->declaration, element, extent, where);
 }
 
+value *long_picked_from(elaborator *e, value *list, ir_id extent, source_span where)
+{
+    value *index = value_plain(e, axis_of(e, extent, value_rank(list)), IR_INT, IR_SCALAR);
+    return long_repeat(e, list->declaration, index_read(e, list, index, where), extent, where);
+}
+
 static value *as_list(elaborator *e, value *array, int count, source_span where)
 {
     value **items = value_items(e, count);
@@ -231,11 +237,7 @@ value *long_match(elaborator *e, value *x, const value *like, source_span where)
     const cell axis = {.id = axis_of(e, other, value_rank(x)), .type = IR_INT, .is_constant = true};
     if (x->extent)
         return long_repeat(e, x->declaration, read_at(e, x, axis, where), other, where);
-    if (has_constant_length(e, like))
-        return long_from_list(e, x, where);
-    /* The list is as long as the call makes the other array, so its elements may be chosen at run time. */
-    value *index = value_plain(e, axis.id, IR_INT, IR_SCALAR);
-    return long_repeat(e, x->declaration, index_read(e, x, index, where), other, where);
+    return has_constant_length(e, like) ? long_from_list(e, x, where) : long_picked_from(e, x, other, where);
 }
 
 static ir_id add_loop(elaborator *e, ir_id extent)

@@ -23,6 +23,8 @@ value *long_match(elaborator *e, value *x, const value *like, source_span where)
 /* Whether a list becomes long when an element of it is assigned something that is no scalar. */
 bool long_may_become(const elaborator *e, const value *list);
 value *long_from_list(elaborator *e, value *list, source_span where);
+/* The same for a list of any fields, whose elements are then chosen at run time. The extent must be its length. */
+value *long_picked_from(elaborator *e, value *list, ir_id extent, source_span where);
 
 value *long_read(elaborator *e, value *array, const value *index, source_span where);
 /* Holds for the element at the index, clamped. */

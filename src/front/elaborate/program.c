@@ -110,62 +110,79 @@ ir_proc *program_elaborate_proc(front_end *front, ast_declaration *declaration, 
     return proc;
 }
 
-static ir_proc *lower_arrays(front_end *front, ir_proc *proc)
+static ir_proc *lower_arrays(front_end *front, ir_proc *with_rules, arrays_fault *fault)
 {
-    if (!arrays_are_used(proc, false))
-        return proc;
-    arrays_fault fault;
-    ir_proc *lowered = arrays_lower(front->lasting, proc, false, &fault);
-    if (lowered)
-        return lowered;
-    const ir_site *site = ir_user_site(fault.site);
-    diag_error(front->diagnostics, site ? site->statement : proc->span, "%s", fault.message);
-    diag_hint(front->diagnostics, "%s", fault.hint);
-    return NULL;
+    ir_proc *proc = derive_drop_rules(front->lasting, with_rules);
+    return arrays_are_used(proc) ? arrays_lower(front->lasting, proc, fault) : proc;
 }
 
-/* The first elaboration has said what the proc means, and what is wrong with it. This one says nothing, and is kept
- * only if it needs no list where it has made a long array, and its code is shorter. */
-static const ir_proc *roll_constant_arrays(front_end *front, ast_declaration *declaration, const ir_proc *listed)
+/* The first elaboration has said what the proc means, and what is wrong with it. This one says nothing. */
+static ir_proc *elaborate_rolled(front_end *front, ast_declaration *declaration)
 {
-    bool has_long_argument = false;
-    VEC_EACH (argument, &listed->arguments)
-        for (int i = 0; i < argument->dims.count; i++)
-            has_long_argument |= arrays_is_axis(argument, i, true) && !arrays_is_axis(argument, i, false);
-    if (declaration->derivation || front->options->watched.count || !(has_long_argument || declaration->has_long_list))
-        return NULL;
+    const ir_proc *listed = declaration->elaborated;
     arena scratch = {0};
     elaborator e;
     ir_proc *proc = ir_proc_create(front->lasting, front->options, listed->name, listed->span);
     begin(&e, front, &scratch, proc);
-    e.rolls_constants = true;
+    e.rolls_constants = proc->rolls_constants = true;
     const attempt trial = attempt_begin(&e);
     entry_elaborate(&e, declaration, false);
     const bool is_sound = attempt_discard(&e, trial);
     if (is_sound && e.ranges.count > 0)
         *proc = *ranges_lower(&e, proc);
     arena_free(&scratch);
-    if (!is_sound)
-        return NULL;
     proc->min_levels = listed->min_levels;
-    proc = derive_drop_rules(front->lasting, e.has_derived_call ? derive_share_sweeps(front->lasting, proc) : proc);
-    proc = arrays_lower(front->lasting, proc, true, &(arrays_fault){0});
-    return proc && arrays_measure_code(proc) < arrays_measure_code(listed) ? proc : NULL;
+    proc->conditions = listed->conditions;
+    proc->refusals = listed->refusals;
+    return !is_sound ? NULL : e.has_derived_call ? derive_share_sweeps(front->lasting, proc) : proc;
+}
+
+static bool may_roll(const front_end *front, const ast_declaration *declaration)
+{
+    if (declaration->derivation || front->options->watched.count)
+        return false;
+    VEC_EACH (argument, &declaration->elaborated->arguments)
+        for (int i = 0; i < argument->dims.count; i++)
+            if (arrays_is_axis(argument, i, true) && !arrays_is_axis(argument, i, false))
+                return true;
+    return declaration->has_long_list;
+}
+
+ir_proc *program_roll_proc(front_end *front, ast_declaration *declaration)
+{
+    if (declaration->has_tried_rolling || !may_roll(front, declaration))
+        return declaration->rolled;
+    declaration->has_tried_rolling = true;
+    ir_proc *proc = elaborate_rolled(front, declaration);
+    const ir_proc *rolled = proc ? lower_arrays(front, proc, &(arrays_fault){0}) : NULL;
+    const ir_proc *listed = rolled ? lower_arrays(front, declaration->elaborated, &(arrays_fault){0}) : NULL;
+    if (listed && arrays_measure_code(rolled) < arrays_measure_code(listed)) {
+        declaration->rolled = proc;
+        proc->rolled = rolled;
+    }
+    return declaration->rolled;
 }
 
 /* Returns whether to go on to the next proc. */
 static bool add_entry_point(front_end *front, ast_declaration *declaration)
 {
     ir_proc *with_rules = program_elaborate_proc(front, declaration, front->options->watched.count > 0);
-    if (with_rules && !front_error_count(front)) {
-        ir_proc *proc = lower_arrays(front, derive_drop_rules(front->lasting, with_rules));
-        if (!proc)
-            return true;
-        proc->rolled = roll_constant_arrays(front, declaration, proc);
-        proc->with_rules = with_rules;
-        proc->is_derived = with_rules->is_derived;
-        VEC_PUSH(front->lasting, &front->program->procs, proc);
+    if (!with_rules || front_error_count(front))
+        return !front->is_stopped;
+    arrays_fault fault;
+    ir_proc *proc = lower_arrays(front, with_rules, &fault);
+    if (!proc) {
+        const derive_fault placed = derive_array_fault(with_rules, fault);
+        diag_error(front->diagnostics, placed.span, "%s", placed.message);
+        diag_hint(front->diagnostics, "%s", placed.hint);
+        return true;
     }
+    const ir_proc *rolled = program_roll_proc(front, declaration);
+    proc->rolled = rolled ? rolled->rolled : NULL;
+    proc->with_rules = with_rules;
+    proc->rolled_with_rules = rolled;
+    proc->is_derived = with_rules->is_derived;
+    VEC_PUSH(front->lasting, &front->program->procs, proc);
     return !front->is_stopped;
 }
 

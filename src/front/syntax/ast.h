@@ -208,7 +208,9 @@ struct ast_declaration {
     ast_derivation *derivation; /* of a derived proc, which gets its fields when it is first called */
     ir_proc *elaborated;        /* of a proc: as an entry point */
     VEC(ast_check) checks;      /* those within it, which are the first of its conditions */
-    bool has_long_list;         /* a proc assigns single elements of a long array of fields */
+    ir_proc *rolled;            /* the same with long arrays of constant lengths, if that is shorter */
+    bool has_tried_rolling;
+    bool has_long_list; /* a proc assigns single elements of a long array of fields */
     bool is_being_elaborated;
 
     const char *path;
