@@ -36,7 +36,7 @@ typedef struct {
     char *scratch; /* the call's scratch fields, end to end */
     int32_t levels;
     int32_t tile_columns; /* a power of two, unless levels are in the lanes; in a march, one for each thread */
-    int32_t rows;         /* the threads that share a column */
+    int32_t rows;         /* the threads that share a column, in each of the passes that run side by side */
     int32_t pitch;        /* the room for a column in a buffer */
 } fuse_shape;
 
@@ -58,7 +58,8 @@ typedef struct {
         max_threads_tall; /* the launch bounds, which are also the threads that a multiprocessor holds */
     int32_t real_bytes;
     int32_t level_buffers, column_buffers, profile_buffers;
-    int32_t passes; /* of a loop, that a tile of one column runs side by side; or 0 */
+    int32_t passes; /* of a loop, that a tile of all its `columns` runs side by side; or 0 */
+    int32_t wide_level_buffers, wide_column_buffers; /* more, for each of those */
     int32_t relay_slots;
 } fuse_kernel;
 
@@ -104,6 +105,12 @@ FUSE_INLINE int32_t fuse_count_passes(int32_t first, int32_t end, int32_t most)
     return first >= end ? 0 : (uint32_t)end - (uint32_t)first < (uint32_t)most ? end - first : most;
 }
 
+/* No more than have an element each of an array, from `position` on. Those beyond its ends are clamped to one. */
+FUSE_INLINE int32_t fuse_count_unclamped(int32_t most, int32_t position, int32_t last)
+{
+    return position < 0 || position >= last ? 1 : last - position < most ? last - position + 1 : most;
+}
+
 /* A scratch field has room for a face field of reals in the host's layout, its last block whole. */
 FUSE_INLINE int64_t fuse_scratch_field_cells(int64_t padded_columns, int32_t levels)
 {
@@ -122,6 +129,7 @@ typedef struct {
     fuse_shape shape; /* without its pointers */
     int64_t blocks;
     int32_t threads;
+    int32_t passes; /* that run side by side, or 0; the threads are then this times `tile_columns` times `rows` */
     int32_t shared_bytes;
     bool uses_tall_variant;
     int64_t global_buffer_bytes, relay_bytes;

@@ -9,6 +9,7 @@ enum {
     FUSE_LINE_BYTES = 128,             /* a cache line, and one pass through the banks of shared memory */
     FUSE_RESERVED_SHARED_BYTES = 1024, /* what CUDA keeps of shared memory for each block */
     FUSE_MOST_RESIDENT_BLOCKS = 32,
+    FUSE_MOST_PASSES = 32,
     FUSE_LEAST_MARCH_WARPS = 2, /* on a multiprocessor, for a march to keep its buffers in shared memory */
     FUSE_BLOCKS_TO_OVERLAP = 3, /* on a multiprocessor, so that some load while others wait at a barrier */
     FUSE_WARPS_TO_STREAM = 12,  /* on a multiprocessor, for a thread per column to keep the memory busy */
@@ -19,13 +20,15 @@ typedef struct {
     const fuse_device_limits *device;
     fuse_shape shape;
     bool is_tall; /* which variant */
+    int32_t passes;
 } fuse_draft;
 
 static int64_t fuse_buffer_bytes(const fuse_draft *draft)
 {
     const fuse_kernel *kernel = draft->kernel;
-    return kernel->real_bytes *
-           fuse_block_cells(&draft->shape, kernel->level_buffers, kernel->column_buffers, kernel->profile_buffers);
+    const int32_t level_buffers = fuse_add_buffers(kernel->level_buffers, draft->passes * kernel->wide_level_buffers);
+    const int32_t column_buffers = kernel->column_buffers + draft->passes * kernel->wide_column_buffers;
+    return kernel->real_bytes * fuse_block_cells(&draft->shape, level_buffers, column_buffers, kernel->profile_buffers);
 }
 
 /* How many blocks fit in the shared memory of a multiprocessor. */
@@ -119,12 +122,47 @@ static int32_t fuse_draft_tile(fuse_draft *draft)
         draft->shape.tile_columns /= 2;
     if (!fuse_resident_blocks(draft))
         return 0;
-    if (draft->kernel->passes)
-        return fuse_whole_warps(
-            fuse_least((int64_t)fuse_column_points(draft) * draft->kernel->passes, fuse_wanted_threads(draft)));
     fuse_widen_tile(draft);
     return fuse_whole_warps(
         fuse_least((int64_t)draft->shape.rows * draft->shape.tile_columns, fuse_wanted_threads(draft)));
+}
+
+/* Few columns give each multiprocessor a block before they fill the sectors of a row. */
+static bool fuse_has_columns_to_trade(const fuse_draft *draft)
+{
+    if (draft->shape.tile_columns > fuse_least_columns(draft))
+        return fuse_has_few_tiles(draft);
+    return draft->shape.tile_columns > 1 && fuse_tile_count(draft) < draft->device->multiprocessors;
+}
+
+/* One block could do nothing while it sweeps or waits at a barrier. */
+static bool fuse_has_too_many_seats(const fuse_draft *draft)
+{
+    const int64_t seats = (int64_t)draft->shape.tile_columns * draft->passes;
+    return seats > fuse_wanted_threads(draft) || seats * draft->shape.pitch > INT32_MAX / 2 ||
+           fuse_resident_blocks(draft) < (draft->passes > 2 ? 2 : 1);
+}
+
+/* A block has a seat for each of its columns in each pass that runs at once, and `rows` threads for each seat. */
+static int32_t fuse_draft_passes(fuse_draft *draft)
+{
+    fuse_shape *shape = &draft->shape;
+    const int32_t points = fuse_column_points(draft);
+    shape->tile_columns = draft->kernel->columns;
+    shape->pitch = points | 1;
+    for (draft->passes = draft->kernel->passes; fuse_has_columns_to_trade(draft); shape->tile_columns /= 2)
+        draft->passes = (int32_t)fuse_least(2 * (int64_t)draft->passes, FUSE_MOST_PASSES);
+    while (shape->tile_columns > fuse_least_columns(draft) &&
+           (fuse_has_too_many_seats(draft) || fuse_resident_blocks(draft) < FUSE_BLOCKS_TO_OVERLAP))
+        shape->tile_columns /= 2;
+    while (shape->tile_columns * draft->passes > 1 && fuse_has_too_many_seats(draft))
+        *(draft->passes > 1 ? &draft->passes : &shape->tile_columns) /= 2;
+    if (!fuse_resident_blocks(draft))
+        return 0;
+    const int32_t seats = shape->tile_columns * draft->passes, unit = (int32_t)fuse_divide_up(FUSE_WARP, seats);
+    const int64_t rounds = fuse_divide_up(fuse_most(points, 1), fuse_wanted_threads(draft) / seats);
+    shape->rows = (int32_t)fuse_divide_up(fuse_divide_up(fuse_most(points, 1), rounds), unit) * unit;
+    return seats * shape->rows;
 }
 
 static int64_t fuse_resident_columns(const fuse_draft *draft)
@@ -170,10 +208,12 @@ static int32_t fuse_draft_chunks(fuse_draft *draft)
 static bool fuse_lay_out_columns(fuse_draft draft, fuse_layout *layout)
 {
     const fuse_schedule schedule = draft.kernel->schedule;
-    layout->threads = schedule == FUSE_TILE    ? fuse_draft_tile(&draft)
+    layout->threads = draft.kernel->passes     ? fuse_draft_passes(&draft)
+                      : schedule == FUSE_TILE  ? fuse_draft_tile(&draft)
                       : schedule == FUSE_CHUNK ? fuse_draft_chunks(&draft)
                                                : fuse_draft_march(&draft);
     layout->shape = draft.shape;
+    layout->passes = draft.passes;
     layout->blocks = fuse_tile_count(&draft);
     layout->uses_tall_variant = draft.is_tall;
     const int64_t bytes = fuse_buffer_bytes(&draft);
@@ -213,7 +253,7 @@ FUSE_WEAK bool fuse_choose_layout(const fuse_kernel *kernel, const fuse_grid *gr
     memset(layout, 0, sizeof *layout);
     if (!fuse_is_addressable(grid))
         return false;
-    fuse_draft draft = {kernel, device, layout->shape, kernel->usual_variant == NULL};
+    fuse_draft draft = {kernel, device, layout->shape, kernel->usual_variant == NULL, 0};
     draft.shape.columns = grid->columns;
     draft.shape.block = grid->block ? grid->block : grid->columns;
     draft.shape.block_reciprocal = UINT64_MAX / (uint64_t)draft.shape.block;

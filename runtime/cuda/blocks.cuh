@@ -40,9 +40,9 @@ struct fuse_seat {
     int own; // the column whose sweeps, and whose work on the whole column, it runs; that may be beyond the tile
 };
 
-FUSE_DEVICE fuse_seat fuse_take_seat(const fuse_shape &shape, bool has_level_lanes)
+FUSE_DEVICE fuse_seat fuse_take_seat(const fuse_shape &shape, bool has_level_lanes, int passes = 1)
 {
-    const unsigned thread = threadIdx.x, rows = shape.rows, width = shape.tile_columns;
+    const unsigned thread = threadIdx.x, rows = shape.rows * passes, width = shape.tile_columns;
     // Each of a multiprocessor's four schedulers has every fourth warp, so blocks differ in the warp that sweeps.
     const int moved = (int)thread - 32 * (int)(blockIdx.x & (blockDim.x >= 128 ? 3 : blockDim.x >= 64));
     const int own = moved < 0 ? moved + (int)blockDim.x : moved;

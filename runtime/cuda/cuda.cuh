@@ -6,6 +6,7 @@
 #include "core/core.h"
 #include "cuda/blocks.cuh"
 #include "cuda/maths.cuh"
+#include "cuda/passes.cuh"
 #include "cuda/relay.cuh"
 #include "cuda/totals.cuh"
 

@@ -7,5 +7,6 @@
 #include "ir/build.h"
 #include "ir/extent.h"
 #include "ir/footprint.h"
+#include "ir/own_index.h"
 
 #endif

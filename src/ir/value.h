@@ -37,8 +37,7 @@ enum {
     IR_PLAIN_LOOP,
     IR_MASKED_LOOP,      /* it has no counter; a column takes passes while its third operand, a `column` phi, holds */
     IR_COUNTED_LOOP,     /* its bounds are uniform, its step is 1 or -1, and it has no exit */
-    IR_INDEPENDENT_LOOP, /* counted upward, and each phi is read only by its next value: the phi plus a copy of a term
-                          */
+    IR_INDEPENDENT_LOOP, /* counted upward; a phi is a sum, or an array that each pass uses at its own index */
     IR_SPECTRAL_LOOP,    /* independent, and neighbouring passes read neighbouring entries of a table */
 };
 

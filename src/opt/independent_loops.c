@@ -1,5 +1,6 @@
-/* Finds the counted loops whose passes meet only in sums, and so can run side by side. Each sum gets one form, the phi
- * plus a term. Where a condition skipped the addition, the term is -0, which changes no bit of any sum. */
+/* Finds the counted loops whose passes meet only in sums, and so can run side by side. They may also change arrays,
+ * each at its own index. Each sum gets one form, the phi plus a copy of a term. Where a condition skipped the addition,
+ * the term is -0, which changes no bit of any sum. */
 #include "ir/ir.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
@@ -23,6 +24,13 @@ static int count_uses_as_sum(const ir_proc *proc, ir_id phi, ir_id next, const i
     const int then = count_uses_as_sum(proc, phi, x[1], uses, depth + 1);
     const int otherwise = count_uses_as_sum(proc, phi, x[2], uses, depth + 1);
     return then < 0 || otherwise < 0 ? -1 : then + otherwise;
+}
+
+static bool is_sum(const ir_proc *proc, ir_id phi, const int *uses)
+{
+    const ir_id next = ir_get(proc, phi)->operands[IR_NEXT];
+    return ir_get(proc, phi)->type != IR_BOOL && next != phi &&
+           count_uses_as_sum(proc, phi, next, uses, 0) == uses[phi];
 }
 
 /* A result does not count as a use. */
@@ -76,11 +84,63 @@ static bool has_few_passes(const ir_proc *proc, const ir_value *loop)
     return start->op == IR_CONST && end->op == IR_CONST && end->number - start->number < FEWEST_SPECTRAL_PASSES;
 }
 
+/* Whether every access to an array that the loop writes is at the pass's own index. */
+static bool keeps_to_own_elements(const ir_loop_view *view, const int_vec *accesses, const ir_id *arrays)
+{
+    const ir_proc *proc = view->proc;
+    arena scratch = {0};
+    map writes = {0}; /* one for each array */
+    VEC_EACH (id, accesses)
+        if (ir_get(proc, *id)->op == IR_WRITE)
+            *map_pair_slot(&scratch, &writes, arrays[*id], 0) = *id;
+    bool keeps = true;
+    VEC_EACH (id, accesses) {
+        const ir_id *x = ir_get(proc, *id)->operands;
+        const int *write = map_find_pair(&writes, arrays[x[IR_STATE]], 0);
+        ir_own_index own, written;
+        keeps &= !ir_is_within(view->scopes, arrays[x[IR_STATE]], view->loop); /* the passes would share its memory */
+        keeps &= !write || (ir_find_own_index(view, x[IR_ADDRESS], &own) &&
+                            ir_find_own_index(view, ir_get(proc, *write)->operands[IR_ADDRESS], &written) &&
+                            ir_is_same_own_index(proc, &own, &written));
+    }
+    arena_free(&scratch);
+    return keeps;
+}
+
+static void rule_out_shared_elements(ir_loop_view view, const bool *is_live, const ir_id *arrays, int *kinds)
+{
+    arena scratch = {0};
+    const int count = view.proc->values.count;
+    int_vec *accesses = ARENA_ARRAY(&scratch, int_vec, count);
+    for (ir_id id = 1; id < count; id++)
+        if (is_live[id] && ir_is_addressed(ir_get(view.proc, id)->op))
+            for (ir_id loop = view.scopes[id]; loop; loop = view.scopes[loop])
+                VEC_PUSH(&scratch, &accesses[loop], id);
+    for (view.loop = 1; view.loop < count; view.loop++)
+        if (kinds[view.loop] && !keeps_to_own_elements(&view, &accesses[view.loop], arrays))
+            kinds[view.loop] = 0;
+    arena_free(&scratch);
+}
+
+/* Of loops on whole columns, the innermost that can takes the lanes. They count an inner loop's passes together. */
+static void rule_out_outer_loops(const ir_proc *proc, const ir_id *scopes, const bool *is_vertical, int *kinds)
+{
+    for (ir_id id = proc->values.count - 1; id > 0; id--) {
+        const ir_value *inner = ir_get(proc, id);
+        if (!is_vertical[id] && !ir_is_column_loop(inner))
+            continue;
+        for (ir_id loop = scopes[id]; loop; loop = scopes[loop])
+            if (kinds[id] || ir_is_within(scopes, inner->operands[IR_START], loop) ||
+                ir_is_within(scopes, inner->operands[IR_LOOP_END], loop))
+                kinds[loop] = 0;
+    }
+}
+
 int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *scopes, const bool *is_uniform,
                         arena *memory)
 {
     const int count = proc->values.count, *uses = count_uses(proc, is_live, memory);
-    const bool *is_vertical = ir_find_vertical_loops(proc, is_live, scopes, memory);
+    const ir_id *arrays = ir_find_arrays(proc, memory);
     int *kinds = ARENA_ARRAY(memory, int, count);
     bool has_table = false;
     for (ir_id id = 1; id < count; id++) {
@@ -88,14 +148,13 @@ int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *s
         has_table |= value->op == IR_TABLE;
         if (is_live[id] && value->op == IR_LOOP && is_uniform[id] && value->index == 1)
             kinds[id] = IR_INDEPENDENT_LOOP;
-        const bool is_sum = value->op == IR_PHI && value->type == IR_REAL && value->operands[IR_NEXT] != id &&
-                            count_uses_as_sum(proc, id, value->operands[IR_NEXT], uses, 0) == uses[id];
-        if (is_live[id] && value->op == IR_PHI && !is_sum)
+        if (is_live[id] && value->op == IR_PHI && !arrays[id] && !is_sum(proc, id, uses))
             kinds[scopes[id]] = 0;
-        if (ir_is_addressed(value->op) || value->op == IR_SCATTER || is_vertical[id] || ir_is_column_loop(value))
-            for (ir_id loop = scopes[id]; loop; loop = scopes[loop])
-                kinds[loop] = 0;
+        for (ir_id loop = value->op == IR_SCATTER ? scopes[id] : 0; loop; loop = scopes[loop])
+            kinds[loop] = 0;
     }
+    rule_out_shared_elements((ir_loop_view){proc, scopes, is_uniform, 0}, is_live, arrays, kinds);
+    rule_out_outer_loops(proc, scopes, ir_find_vertical_loops(proc, is_live, scopes, memory), kinds);
     for (ir_id loop = 1; loop < count && has_table; loop++) {
         arena scratch = {0};
         if (kinds[loop] && !has_few_passes(proc, ir_get(proc, loop)) &&
@@ -117,7 +176,7 @@ static ir_id term_of(rewriter *rewrite, ir_id phi, ir_id next)
     const ir_value *value = ir_get(rewrite->from, next);
     const ir_id *x = value->operands;
     if (next == phi)
-        return ir_const(rewrite->to, IR_REAL, -0.0);
+        return ir_const(rewrite->to, value->type, value->type == IR_REAL ? -0.0 : 0);
     if (value->op == IR_SUB)
         return ir_unary(rewrite->to, IR_NEG, rewrite->copies[x[1]]);
     if (value->op == IR_ADD)
@@ -190,7 +249,7 @@ ir_proc *opt_mark_independent_loops(const ir_proc *proc, arena *memory, arena *s
         const ir_value *phi = ir_get(proc, id);
         if (rewrite.is_live[id] && phi->op == IR_PHI && state.kinds[scopes[id]] &&
             ir_is_counted_loop(ir_get(proc, scopes[id]))) {
-            state.sums[phi->operands[IR_NEXT]] = id;
+            state.sums[phi->operands[IR_NEXT]] = ir_is_state(proc, id) ? 0 : id;
             is_needed = true;
         }
     }

@@ -8,6 +8,7 @@
 opt_pass opt_copy;
 opt_pass opt_lower_totals;
 opt_pass opt_simplify_vertical;
+opt_pass opt_keep_elements;
 opt_pass opt_split_loops;
 opt_pass opt_lower_picks;
 opt_pass opt_round_products;

@@ -24,6 +24,8 @@ const opt_step opt_pipeline[] = {
     {"totals", opt_lower_totals},
     /* Early, since it turns work on whole columns into work on single levels, which the others then treat as such. */
     {"vertical", opt_simplify_vertical},
+    /* Before the splits, since a loop that writes no array may no longer need whole columns. */
+    {"kept-elements", opt_keep_elements},
     /* A copy gives each value the narrowest location that its operands allow. */
     {"narrow", opt_copy},
     {"split-loops", split_all_loops},

@@ -97,7 +97,8 @@ void rewrite_close(rewriter *rewrite, ir_id old)
     const ir_value *value = ir_get(rewrite->from, old);
     const ir_id copy = rewrite->copies[old];
     for (int i = 1; i < min_int(value->operand_count, 3); i++)
-        if (ir_is_back_edge(value, i) && !ir_get(rewrite->to, copy)->operands[i])
+        if (ir_is_back_edge(value, i) && ir_get(rewrite->to, copy)->op == value->op &&
+            !ir_get(rewrite->to, copy)->operands[i])
             ir_close(rewrite->to, copy, rewrite->copies[value->operands[i]]);
 }
 

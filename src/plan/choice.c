@@ -28,7 +28,7 @@ typedef struct {
 static const choice_key keys[] = {
     // clang-format off
     KEY(schedule, GPU, .words = {"pointwise", "tile", "march", "chunk"})
-    KEY(lanes, TILE, .words = {"columns", "levels"})
+    KEY(lanes, TILE, .words = {"columns", "levels", "passes"})
     KEY(columns, TILE | CHUNK, .least = 1, .most = 256, .unit = 1, .is_power_of_two = true)
     KEY(threads, GPU, .least = 32, .most = 1024, .unit = 32)
     KEY(batch, TILE | MARCH | CHUNK, .least = 0, .most = 16, .unit = 1)
@@ -46,7 +46,7 @@ static const choice_key keys[] = {
     KEY(cpu_band, CPU, .least = 1, .most = 8, .unit = 1)
     KEY(cpu_prefetch, CPU, .words = {"no", "yes"})
     KEY(cpu_newton, CPU, .least = 0, .most = 255, .unit = 1)
-    KEY(cpu_passes, CPU, .words = {"any", "turns", "lanes"}, .is_optional = true)
+    KEY(cpu_passes, CPU, .words = {"any", "turns", "rows", "lanes"}, .is_optional = true)
     KEY(fallback, 0, .words = {"no", "yes"})
     // clang-format on
 };

@@ -7,10 +7,10 @@
 
 typedef enum { PLAN_CUDA, PLAN_CPU } plan_target;
 typedef enum { PLAN_POINTWISE, PLAN_TILE, PLAN_MARCH, PLAN_CHUNK } plan_schedule;
-typedef enum { PLAN_COLUMN_LANES, PLAN_LEVEL_LANES } plan_lanes;
+typedef enum { PLAN_COLUMN_LANES, PLAN_LEVEL_LANES, PLAN_PASS_LANES } plan_lanes;
 typedef enum { PLAN_SCALED_DIVISION, PLAN_BRANCHING_DIVISION } plan_division;
 
-typedef enum { PLAN_OWN_PASSES, PLAN_PASSES_IN_TURN, PLAN_PASSES_IN_LANES } plan_cpu_passes;
+typedef enum { PLAN_OWN_PASSES, PLAN_PASSES_IN_TURN, PLAN_ROWS_IN_LANES, PLAN_PASSES_IN_LANES } plan_cpu_passes;
 
 /* docs/schedules.md explains each. All are ints, so that one table can read and write them. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     int turns;     /* whether a tile's outputs take turns in its buffers */
     int registers; /* of a thread, at most; a march spills values to shared memory to keep within them */
     int division;  /* a plan_division */
-    int passes;    /* of a loop, that a tile of one column runs side by side; 0 if the kernel has no such loop */
+    int passes;    /* of an independent loop, that a tile runs side by side; 0 if the kernel has no such loop */
 
     int cpu_lanes;    /* a plan_lanes */
     int cpu_sections; /* whether long bodies are cut into sections */

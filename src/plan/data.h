@@ -20,7 +20,7 @@ typedef struct {
     bool is_mask; /* whether a column is still in a loop; false when the kernel starts */
     bool is_read, is_written;
     bool is_wide;      /* it has a value for each of the passes that run side by side */
-    bool is_by_column; /* on a CPU: such passes use it, so it lies with the others that they use, column after column */
+    bool is_in_record; /* such passes share it, so it lies with the others of its point; a GPU's `slot` is in bytes */
     ir_id components; /* how many, if it is a long array; each load and store then has an address as its last operand */
 } plan_place;
 
@@ -116,6 +116,12 @@ typedef struct {
     bool keeps; /* it loads what is stored there already */
 } plan_fill;
 
+/* The nodes of an index at which a side-by-side loop writes, and of its greatest value. Passes that it is clamped for
+ * would meet, so they take turns. */
+typedef struct {
+    int position, last;
+} plan_clamp;
+
 typedef enum {
     STEP_COLUMN,   /* once per column */
     STEP_PROFILE,  /* once per level, for all of a tile's columns */
@@ -142,7 +148,8 @@ typedef struct {
     const ir_site *site;    /* of a loop */
     ir_id loop; /* a counted one that it begins or ends; its body has the nodes of the bounds, and no block */
     int bounds[2];
-    bool is_side_by_side; /* it is such a loop's mark, or one of its steps, and several passes run at once */
+    VEC(plan_clamp) clamps;
+    bool is_side_by_side; /* it is an independent loop's mark, or inside one, and several passes run at once */
     bool adds_terms;      /* of a tile: its stores are sums, and it does nothing else */
     plan_body body;
 } plan_step;
@@ -174,6 +181,8 @@ typedef struct {
     VEC(plan_place) places;
     VEC(plan_step) steps;
     int slot_counts[PLACE_KIND_COUNT];
+    int wide_slot_counts[PLACE_KIND_COUNT]; /* on a GPU: those for each pass, which are not among the others */
+    int record_bytes;                       /* on a GPU: the records take the first of the level slots */
     VEC(plan_param) params; /* after the shape, from the widest alignment down, so there is no padding */
     int param_bytes, buffered_bytes;
     int registers, spill_cells, relay_slots;
@@ -243,6 +252,17 @@ static inline bool plan_step_has_body(const plan_step *step)
     return step->kind != STEP_BARRIER && step->kind != STEP_LOOP && step->kind != STEP_END_LOOP;
 }
 
+/* Whether it is a mark of the very loop whose passes run side by side, and not of one inside that. */
+static inline bool plan_step_shares_out_passes(const plan_kernel *kernel, const plan_step *step)
+{
+    return step->is_side_by_side && ir_is_independent_loop(ir_get(kernel->ir, step->loop));
+}
+
+static inline bool plan_has_passes_in_threads(const plan_kernel *kernel)
+{
+    return kernel->target == PLAN_CUDA && kernel->choice.passes > 1;
+}
+
 /* The node of the address that a load or a store of a long array takes, or 0. */
 static inline int plan_node_address(const plan_node *node)
 {
@@ -265,6 +285,12 @@ static inline bool plan_node_reads_row(const plan_body *body, const plan_node *n
 static inline bool plan_place_grows(const plan_kernel *kernel, const plan_place *place)
 {
     return place->kind == PLACE_LEVELS && place->components && ir_get(kernel->ir, place->components)->op != IR_CONST;
+}
+
+/* Of one of the proc's own arrays. One that grows counts as one here. */
+static inline int plan_array_slots(const plan_kernel *kernel, const plan_place *place)
+{
+    return plan_place_grows(kernel, place) ? 1 : (int)ir_get(kernel->ir, place->components)->number;
 }
 
 /* Whether it is known without a statement: it takes no variable and no register. */

@@ -74,7 +74,8 @@ static void print_step(text *out, const plan_kernel *kernel, const plan_step *st
     if (step->kind == STEP_END_LOOP) {
         text_close(out, "}");
     } else if (step->kind == STEP_LOOP && step->loop) {
-        text_open(out, "for each pass%s {", step->is_side_by_side ? ", side by side" : "");
+        text_open(out, "for each pass%s {", plan_step_shares_out_passes(kernel, step) ? ", side by side" : "");
+        print_limits(out, step);
     } else if (step->kind == STEP_LOOP) {
         text_open(out, "while @%d {", step->mask);
     } else if (step->kind == STEP_BARRIER) {

@@ -39,12 +39,14 @@ fuse_kernel plan_describe_launch(const plan_kernel *kernel)
     const bool is_tile = kernel->schedule == PLAN_TILE, is_chunk = kernel->schedule == PLAN_CHUNK;
     fuse_kernel launch = {.schedule = schedules[kernel->schedule],
                           .is_level_fastest = options->is_level_fastest,
-                          .has_level_lanes = is_tile ? kernel->choice.lanes == PLAN_LEVEL_LANES
+                          .has_level_lanes = is_tile ? kernel->choice.lanes != PLAN_COLUMN_LANES
                                                      : is_chunk && options->is_level_fastest,
                           .has_faces = has_faces(kernel),
                           .columns = kernel->choice.columns,
                           .threads = kernel->choice.threads,
-                          .passes = is_tile && kernel->choice.passes > 1 ? kernel->choice.passes : 0,
+                          .passes = plan_has_passes_in_threads(kernel) ? kernel->choice.passes : 0,
+                          .wide_level_buffers = kernel->wide_slot_counts[PLACE_LEVELS],
+                          .wide_column_buffers = kernel->wide_slot_counts[PLACE_COLUMN],
                           .relay_slots = kernel->relay_slots,
                           .chunk_levels = is_chunk ? kernel->choice.batch : 0,
                           .max_threads = kernel->max_threads,
@@ -53,7 +55,8 @@ fuse_kernel plan_describe_launch(const plan_kernel *kernel)
                           .level_buffers = kernel->slot_counts[PLACE_LEVELS],
                           .column_buffers = is_tile ? kernel->slot_counts[PLACE_COLUMN] : kernel->spill_cells,
                           .profile_buffers = kernel->slot_counts[PLACE_PROFILE]};
-    const bool has_buffers = launch.level_buffers || launch.profile_buffers || (is_tile && launch.column_buffers);
+    const bool has_buffers = launch.level_buffers || launch.profile_buffers || (is_tile && launch.column_buffers) ||
+                             launch.wide_level_buffers || launch.wide_column_buffers;
     launch.usual_variant = has_buffers && options->no_shared ? NULL : kernel;
     launch.tall_variant = has_buffers || is_chunk ? kernel : NULL;
     VEC_EACH (step, &kernel->steps)

@@ -85,6 +85,31 @@ STATEMENTS = [
     "q = derivative(sin, y) * q",
 ]
 
+# Loops whose passes are independent, and so can run side by side.
+INDEPENDENT = [
+    "q -= dt * div(upwind(w, q, bottom = value(0), top = value(0)))",
+    "for i in range(-2, len(q) + 3) { q[i + 1] = 0.5 * q[i + 1] + p[i] * i }",
+    "for i in range(len(m)) { m[i, 0] = smooth(m[i, 1]) + q[at_point + i]; flags[i] = p[i] > c[table[1]] }",
+    "for i in range(len(q)) { sweep down (P = c[i]) { P = 0.5 * P + q[i]; q[i] = P; y += P }; c[i] = final(P) }",
+    "for b in range(3) { for i in range(table[b], table[b + 1]) { m[b, 0] += smooth(q[i]); m[b, 1] -= p[i] } }",
+    "for i in range(len(q)) { for n in range(table[0]) { q[i] = smooth(q[i]) + n } }",
+    "for i in range(len(q)) { for n in range(at_column + int(3 * c[i])) { p[i] = smooth(p[i]) + x } }",
+    "for n in range(at_column) { for i in range(len(q)) { q[i] = smooth(q[i]); y += q[i] } }",
+    "var n = 0; for i in range(len(q)) { if smooth(q[i]) > 0.5 { n += i } }; y += n",
+    "if at_column > 3 { for i in range(len(q)) { y += at(smooth(q[i]), at_point) } }",
+    "var d = zeros(len(q)); for i in range(len(q)) { d[i] = smooth(q[i]) }; y += d[at_point]",
+]
+
+# These look much the same, but their passes meet.
+DEPENDENT = [
+    "for i in range(len(q)) { q[i + 1] = smooth(q[i]) }",
+    "for i in range(len(q)) { q[i] = smooth(q[0]) + 1 }",
+    "for i in range(len(q)) { q[table[i]] += smooth(p[i]) }",
+    "for i in range(len(q)) { q[i] = smooth(q[i]) + sum(q) }",
+    "for i in range(len(q)) { q[table[0]] += smooth(p[i]); q[3] *= 0.5 }",
+    "for i in range(len(q)) { for j in range(i) { q[i] = smooth(q[i]) } }",
+]
+
 ARRAYS = {"q": "center[N]", "p": "center[N]", "c": "column[N]", "m": "center[N, 2]", "flags": "bool center[N]"}
 WRITTEN = ARRAYS | {"y": "center"}
 SHARED = "in x: center, in w: face, in at_point: int center, in at_column: int column, in table: int scalar[..]"

@@ -53,11 +53,9 @@ REACTIONS = """proc p(inout q: center[N], in source: int[..], in product: int[..
 
 @pytest.mark.parametrize("source", [TRACERS, SOLVER, REACTIONS], ids=["tracers", "solver", "reactions"])
 def test_the_code_does_not_grow_with_the_length(source, tmp_path):
-    """The schedule is given, since an array that outgrows shared memory gets another one, with other lines."""
-
     def count_lines(length):
         (tmp_path / "p.fuse").write_text(source.replace("N", str(length)), encoding="utf-8")
-        run_fusec(tmp_path / "p.fuse", "--target=cuda,cpu", "--schedule=schedule=march", "-o", tmp_path)
+        run_fusec(tmp_path / "p.fuse", "--target=cuda,cpu", "-o", tmp_path)
         return [len((tmp_path / name).read_text(encoding="utf-8").splitlines()) for name in ("p_cpu.c", "p.cu")]
 
     assert count_lines(750) == count_lines(75)

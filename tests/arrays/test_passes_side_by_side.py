@@ -1,5 +1,6 @@
-"""A spectral loop must give the same bits whether its passes take turns or run side by side."""
+"""An independent loop must give the same bits whether its passes take turns or run side by side."""
 
+import array_programs
 import numpy as np
 import pytest
 from support import run_fusec, run_source
@@ -52,8 +53,39 @@ def test_sums_keep_their_order(backend, schedule, tmp_path):
             np.testing.assert_array_equal(got[name], wanted[name], err_msg=f"{name}, {points} points")
 
 
+def runs_side_by_side(folder, source, *options):
+    """On a CPU, and on a GPU."""
+    (folder / "p.fuse").write_text(source, encoding="utf-8")
+    run_fusec(folder / "p.fuse", "--target=cuda,cpu", "-o", folder, *options)
+    return ["fuse_count_passes" in (folder / name).read_text(encoding="utf-8") for name in ("p_cpu.c", "p.cu")]
+
+
 def test_a_loop_along_the_rows_of_a_table_runs_side_by_side_unasked(tmp_path):
-    (tmp_path / "shine.fuse").write_text(SOURCE, encoding="utf-8")
-    run_fusec(tmp_path / "shine.fuse", "--target=cuda,cpu", "-o", tmp_path)
-    for name in ("shine_cpu.c", "shine.cu"):
-        assert "fuse_count_passes" in (tmp_path / name).read_text(encoding="utf-8")
+    assert runs_side_by_side(tmp_path, SOURCE) == [True, True]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-cse"]])
+def test_which_loops_are_independent(options, tmp_path):
+    for statement in array_programs.INDEPENDENT + array_programs.DEPENDENT:
+        source = array_programs.source([[statement]], None)
+        found = runs_side_by_side(tmp_path, source, "--proc=main", "--schedule=passes=4,cpu_passes=lanes", *options)
+        has_inner_sum = "sum(q)" in statement
+        assert found == [statement in array_programs.INDEPENDENT or has_inner_sum] * 2, statement
+
+
+@pytest.mark.parametrize(
+    ("backend", "options"),
+    [
+        ("cpu", ["--schedule=cpu_passes=lanes"]),
+        ("emu", ["--schedule=passes=2,columns=4,lanes=columns"]),
+        pytest.param("cpu", ["--schedule=cpu_passes=lanes", "--layout=level-fastest"], marks=pytest.mark.thorough),
+        pytest.param("emu", ["--schedule=passes=8,columns=2,lanes=passes,staging=yes"], marks=pytest.mark.thorough),
+        pytest.param("emu", ["--schedule=passes=4,lanes=levels", "--layout=level-fastest"], marks=pytest.mark.thorough),
+    ],
+)
+def test_passes_that_use_long_arrays(backend, options, tmp_path):
+    source, given = array_programs.source([array_programs.INDEPENDENT], None), array_programs.inputs(1, 11)
+    wanted = run_source(tmp_path, source, given, "--proc=main")
+    got = run_source(tmp_path, source, given, "--proc=main", "--fp=strict", *options, backend=backend)
+    for name in array_programs.WRITTEN:
+        np.testing.assert_array_equal(got[f"{name}0"], wanted[f"{name}0"], err_msg=name)

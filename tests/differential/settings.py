@@ -48,7 +48,7 @@ OPTIONS: dict[str, tuple[float, tuple[object, ...]]] = {
 # programs to pass it. A batch that forces any takes the schedule, and up to four other keys.
 SCHEDULES = ("tile", "tile", "march", "chunk")
 SCHEDULE_KEYS: dict[str, tuple[object, ...]] = {
-    "lanes": ("columns", "levels"),
+    "lanes": ("columns", "levels", "passes"),
     "columns": (1, 2, 8, 64),
     "threads": (32, 96, 256, 1024),
     "batch": (0, 1, 2, 3, 7),
@@ -59,6 +59,8 @@ SCHEDULE_KEYS: dict[str, tuple[object, ...]] = {
     "turns": ("no", "yes"),
     "registers": (64, 96),
     "division": ("scaled", "branching"),
+    "passes": (1, 2, 8, 32),
+    "cpu_passes": ("turns", "rows", "lanes"),
     "cpu_lanes": ("columns", "levels"),
     "cpu_sections": ("no", "yes"),
     "cpu_columns": (16, 48, 256),

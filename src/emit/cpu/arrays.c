@@ -33,9 +33,12 @@ static const char *begin_access(printer *print, const plan_node *node, const cha
     const kernel_emitter *emit = print->target;
     const int address = plan_node_address(node);
     const bool is_shared = print->body->nodes.items[address].spread == SPREAD_NOT;
-    return arena_printf(print->memory, "v_%s_%s%s(%s, %s, %s, c", verb, is_shared ? "" : "each_",
-                        ir_type_name(node->type), emit->place_names[node->place],
-                        (is_shared ? printer_single : printer_value)(print, address, BINDS_ANY),
+    const bool is_single = print->dialect != DIALECT_VECTOR;
+    const char *form = is_single ? "one_" : print->step->is_side_by_side ? "passes_" : is_shared ? "" : "each_";
+    const bool takes_one = is_single || (is_shared && !print->step->is_side_by_side);
+    return arena_printf(print->memory, "v_%s_%s%s(%s, %s, %s, c", verb, form, ir_type_name(node->type),
+                        emit->place_names[node->place],
+                        (takes_one ? printer_single : printer_value)(print, address, BINDS_ANY),
                         ir_has_levels(emit->kernel->places.items[node->place].location) ? level : "0");
 }
 
@@ -46,11 +49,11 @@ const char *cpu_read_array(printer *print, const plan_node *node, const char *le
 
 const char *cpu_write_array(printer *print, const plan_node *node, const char *level, const char *value)
 {
-    if (print->step->mask)
-        value = arena_printf(print->memory, "v_select%s%s(is_running, %s, %s)", node->type == IR_REAL ? "" : "_",
-                             node->type == IR_REAL ? "" : ir_type_name(node->type), value,
-                             cpu_read_array(print, node, level));
-    return arena_printf(print->memory, "%s, %s);", begin_access(print, node, "write", level), value);
+    const bool has_passes = print->step->is_side_by_side;
+    if (print->step->mask && (!has_passes || print->kernel->places.items[print->step->mask].is_wide))
+        value = cpu_where_running(print, node->type, value, cpu_read_array(print, node, level));
+    return arena_printf(print->memory, "%s, %s%s);", begin_access(print, node, "write", level), value,
+                        has_passes ? ", lanes" : "");
 }
 
 const char *cpu_array_column(printer *print, const plan_node *node)

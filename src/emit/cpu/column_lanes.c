@@ -10,7 +10,7 @@ static const char *stride_of(const plan_place *place)
 static const char *address(const kernel_emitter *emit, int index, const char *level)
 {
     const plan_place *place = &emit->kernel->places.items[index];
-    if (place->is_by_column)
+    if (place->is_in_record)
         return arena_printf(emit->emit->memory, "&%s, (levels + 1) * %s", cpu_interleaved_element(emit, index, level),
                             cpu_interleaved_step(emit, index));
     if (!ir_has_levels(place->location))
@@ -20,7 +20,7 @@ static const char *address(const kernel_emitter *emit, int index, const char *le
 
 static const char *access_suffix(const printer *print, const plan_node *node)
 {
-    return arena_printf(print->memory, "%s%s", print->kernel->places.items[node->place].is_by_column ? "apart_" : "",
+    return arena_printf(print->memory, "%s%s", print->kernel->places.items[node->place].is_in_record ? "apart_" : "",
                         ir_type_name(node->type));
 }
 
@@ -90,6 +90,12 @@ void cpu_print_store(printer *print, const plan_node *node, const char *statemen
     text_line(print->out, "%s%s", test ? "    " : "", statement);
 }
 
+const char *cpu_where_running(const printer *print, ir_type type, const char *value, const char *otherwise)
+{
+    return arena_printf(print->memory, "v_select%s%s(is_running, %s, %s)", type == IR_REAL ? "" : "_",
+                        type == IR_REAL ? "" : ir_type_name(type), value, otherwise);
+}
+
 static void store(printer *print, const plan_node *node, const char *value)
 {
     const kernel_emitter *emit = print->target;
@@ -99,9 +105,7 @@ static void store(printer *print, const plan_node *node, const char *value)
     }
     const char *type = access_suffix(print, node), *to = address(emit, node->place, cpu_level_of(print, node));
     if (emit->kernel->places.items[node->place].is_phi && print->step->mask)
-        value =
-            arena_printf(print->memory, "v_select%s%s(is_running, %s, v_load_%s(%s))", node->type == IR_REAL ? "" : "_",
-                         node->type == IR_REAL ? "" : ir_type_name(node->type), value, type, to);
+        value = cpu_where_running(print, node->type, value, arena_printf(print->memory, "v_load_%s(%s)", type, to));
     cpu_print_store(print, node, arena_printf(print->memory, "v_store_%s(%s, %s);", type, to, value));
 }
 

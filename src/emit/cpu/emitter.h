@@ -35,7 +35,7 @@ const char *cpu_look_up(printer *print, const plan_node *node, const char **oper
 
 /* arrays.c: long arrays. */
 void cpu_declare_array(cpu_kernel *cpu, int index);
-/* With columns in the lanes. */
+/* With columns or passes in the lanes. */
 const char *cpu_read_array(printer *print, const plan_node *node, const char *level);
 const char *cpu_write_array(printer *print, const plan_node *node, const char *level, const char *value);
 /* The first stored value of column c, in the component that the node addresses. */
@@ -54,5 +54,7 @@ void cpu_prefetch_rows(printer *print);
 const char *cpu_level_of(const printer *print, const plan_node *node);
 const char *cpu_nearest_level(const printer *print, const plan_node *node, ir_location location);
 void cpu_print_store(printer *print, const plan_node *node, const char *statement);
+/* The value in the lanes that are still in the step's loop. */
+const char *cpu_where_running(const printer *print, ir_type type, const char *value, const char *otherwise);
 
 #endif

@@ -4,7 +4,7 @@
 
 bool cpu_is_interleaved(const plan_place *place)
 {
-    return place->kind == PLACE_LEVELS && (place->is_wide || place->is_by_column);
+    return place->kind == PLACE_LEVELS && (place->is_wide || place->is_in_record);
 }
 
 static const char *layout_name(const plan_place *place)
@@ -71,7 +71,7 @@ void cpu_prefetch_rows(printer *print)
             continue;
         const ir_value *look_up = ir_get(print->ir, node->value);
         const plan_node *row = &print->body->nodes.items[node->operands.items[0]];
-        if (row->kind != NODE_LOAD || !print->kernel->places.items[row->place].is_by_column ||
+        if (row->kind != NODE_LOAD || !print->kernel->places.items[row->place].is_in_record ||
             !print->body->nodes.items[node->operands.items[1]].is_uniform)
             continue;
         const char *level =
@@ -110,6 +110,8 @@ static const char *load(printer *print, int index)
 {
     const plan_node *node = &print->body->nodes.items[index];
     const plan_place *place = &print->kernel->places.items[node->place];
+    if (place->components)
+        return cpu_read_array(print, node, cpu_nearest_level(print, node, place->location));
     const char *from = element(print, node, cpu_nearest_level(print, node, place->location));
     return place->is_wide ? arena_printf(print->memory, "v_load_%s(&%s)", ir_type_name(node->type), from) : from;
 }
@@ -126,11 +128,18 @@ static const char *gather(printer *print, const plan_node *node, const char *lev
 
 static void store(printer *print, const plan_node *node, const char *value)
 {
-    const char *to = element(print, node, cpu_level_of(print, node));
+    const plan_place *place = &print->kernel->places.items[node->place];
+    if (place->components) {
+        cpu_print_store(print, node, cpu_write_array(print, node, cpu_level_of(print, node), value));
+        return;
+    }
+    const char *to = element(print, node, cpu_level_of(print, node)), *type = ir_type_name(node->type);
+    if (place->is_phi && print->kernel->places.items[print->step->mask].is_wide)
+        value = cpu_where_running(print, node->type, value, arena_printf(print->memory, "v_load_%s(&%s)", type, to));
     cpu_print_store(print, node,
                     node->is_sum
-                        ? arena_printf(print->memory, "%s = v_add_in_order(%s, %s, lanes);", to, to, value)
-                        : arena_printf(print->memory, "v_store_%s(&%s, %s);", ir_type_name(node->type), to, value));
+                        ? arena_printf(print->memory, "%s = v_add_in_order_%s(%s, %s, lanes);", to, type, to, value)
+                        : arena_printf(print->memory, "v_store_%s(&%s, %s);", type, to, value));
 }
 
 const printer_access cpu_pass_lanes = {kernel_uniform, cpu_look_up, load, gather, store, NULL};

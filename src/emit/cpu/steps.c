@@ -177,21 +177,36 @@ static void print_march_of_levels(cpu_kernel *emit, const plan_step *step)
     text_close(emit->print.out, "}");
 }
 
+static void skip_column_unless(text *out, const char *test)
+{
+    text_line(out, "if (!%s)", test);
+    text_line(out, "    continue;");
+}
+
 /* Each column takes all of the loop's steps before the next column starts, so its buffers stay in the nearest cache. */
+static void open_passes(cpu_kernel *emit, const plan_step *head)
+{
+    printer *print = &emit->print;
+    text_open(print->out, "for (int64_t c = 0; c < tile->columns; c++) { // the lanes hold passes of the loop");
+    if (head->mask)
+        skip_column_unless(print->out, arena_printf(print->memory, "%s[c]", emit->common.place_names[head->mask]));
+    if (head->limits.count > 0) {
+        printer single = *print;
+        single.access = &cpu_pass_lanes;
+        single.dialect = DIALECT_C;
+        skip_column_unless(print->out, printer_is_needed(&single, NULL, NULL));
+    }
+    kernel_open_counted_loop(&emit->common, print, head, "FUSE_LANES", "");
+    text_line(print->out, "const vbool is_pass = v_lt_int(v_lanes(), v_int(lanes));");
+}
+
 static void open_counted_loop(cpu_kernel *emit, const plan_step *head)
 {
-    text *out = emit->print.out;
-    if (head->is_side_by_side) {
-        text_gap(out);
-        text_open(out, "for (int64_t c = 0; c < tile->columns; c++) { // the lanes hold passes of the next loop");
-        if (head->mask) {
-            text_line(out, "if (!%s[c])", emit->common.place_names[head->mask]);
-            text_line(out, "    continue;");
-        }
-    }
-    kernel_open_counted_loop(&emit->common, &emit->print, head, head->is_side_by_side ? "FUSE_LANES" : NULL, "");
-    if (head->is_side_by_side)
-        text_line(out, "const vbool is_pass = v_lt_int(v_lanes(), v_int(lanes));");
+    kernel_begin_counted_loop(&emit->common, &emit->print, head);
+    if (plan_step_shares_out_passes(emit->common.kernel, head))
+        open_passes(emit, head);
+    else
+        kernel_open_counted_loop(&emit->common, &emit->print, head, NULL, "");
 }
 
 static void print_step_of_passes(cpu_kernel *emit, const plan_step *step)
@@ -201,6 +216,11 @@ static void print_step_of_passes(cpu_kernel *emit, const plan_step *step)
     print->access = &cpu_pass_lanes;
     print->mask = "is_pass";
     text_open(print->out, "{");
+    if (print->kernel->places.items[step->mask].is_wide) {
+        print->mask = "is_running";
+        text_line(print->out, "const vbool is_running = is_pass & v_load_bool(%s);",
+                  emit->common.place_names[step->mask]);
+    }
     if (step->body.windows.count > 0)
         declare_windows(print, "what the passes keep from one level to the next", "} window[1] = {0};");
     if (step->kind == STEP_MARCH)
@@ -219,7 +239,7 @@ void cpu_print_step(cpu_kernel *emit, const plan_step *step)
     text *out = emit->print.out;
     if (step->kind == STEP_END_LOOP) {
         text_close(out, "}");
-        if (step->is_side_by_side)
+        if (plan_step_shares_out_passes(emit->common.kernel, step))
             text_close(out, "}");
         return;
     }
@@ -230,7 +250,10 @@ void cpu_print_step(cpu_kernel *emit, const plan_step *step)
     text_gap(out);
     if (step->kind == STEP_LOOP) {
         text_line(out, "// %s", printer_site_label(emit->print.memory, step->site));
-        text_open(out, "while (fuse_any_column(%s, width)) {", emit->common.place_names[step->mask]);
+        text_open(out,
+                  step->is_side_by_side ? "while (v_any(is_pass & v_load_bool(%s))) {"
+                                        : "while (fuse_any_column(%s, width)) {",
+                  emit->common.place_names[step->mask]);
         return;
     }
     printer_begin_body(&emit->print, step, &step->body, &emit->common.scope);

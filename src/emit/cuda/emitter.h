@@ -24,6 +24,12 @@ typedef struct {
 
 extern const printer_access cuda_access;
 
+/* How many cells a tile has in use of a loop's mask. */
+static inline const char *cuda_mask_cells(const plan_place *mask)
+{
+    return mask->is_wide ? "passes.count * passes.width" : "tile.columns";
+}
+
 /* Declares the kernel's scratch fields and buffers. */
 void cuda_declare_places(cuda_kernel *cuda);
 /* In a step that runs once per column, lets a value be assigned straight to the register that keeps it. */
@@ -46,7 +52,9 @@ bool cuda_is_level_load(const printer *print, int index);
 /* Chooses where a march asks the cache for each field, and prints the requests that go before a statement. */
 void cuda_place_prefetches(cuda_kernel *cuda, const plan_step *step);
 void cuda_print_prefetches(printer *print, const plan_statement *statement);
-/* A step that has begun, of a loop whose passes run side by side. */
+/* For a loop whose passes run side by side: what the kernel begins with, the loop's head, and a step that has begun. */
+void cuda_begin_passes(const cuda_kernel *emit);
+void cuda_open_passes(cuda_kernel *emit, const plan_step *head);
 void cuda_print_passes(cuda_kernel *emit, const plan_step *step);
 
 /* A field's pointer, a comma, and the index of the column's lowest level in it. */
@@ -55,6 +63,8 @@ const char *cuda_field_and_bottom(const cuda_kernel *cuda, int place);
 void cuda_open_relay(const cuda_kernel *emit, const plan_step *step);
 void cuda_close_relay(const cuda_kernel *emit, const plan_step *step);
 
+/* Opens the loop of a tile's thread over its columns. */
+void cuda_open_columns(const cuda_kernel *emit, const plan_step *step);
 /* The statements of the kernel's function. */
 void cuda_print_steps(cuda_kernel *emit);
 

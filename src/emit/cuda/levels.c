@@ -239,8 +239,10 @@ void cuda_print_points(cuda_kernel *emit, const plan_step *step)
     arena *memory = emit->print.memory;
     const char *count = printer_level_count(step->location), *row = "seat.row", *rows = "shape.rows";
     if (step->is_side_by_side) {
-        row = arena_printf(memory, "threadIdx.x / %d", emit->common.kernel->choice.passes);
-        rows = arena_printf(memory, "(int)(blockDim.x / %d)", emit->common.kernel->choice.passes);
+        row = "share.row";
+        rows = "share.rows";
+    } else if (plan_has_passes_in_threads(emit->common.kernel)) {
+        rows = "shape.rows * passes.count";
     }
     text_line(out, "#pragma unroll 1");
     if (!step->batch) {

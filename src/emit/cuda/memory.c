@@ -15,6 +15,15 @@ static void declare_buffer(const kernel_emitter *emit, const plan_place *place, 
     const char *type = printer_type(DIALECT_CUDA, place->type);
     if (is_register(emit->kernel, place))
         text_line(out, "%s %s = %s;", type, name, place->type == IR_BOOL ? "false" : "0");
+    else if (place->is_wide && place->kind == PLACE_COLUMN)
+        text_line(out, "const auto %s = fuse_wide_column_buffer<%s>(tile, passes, %d, %d);", name, type,
+                  emit->kernel->slot_counts[PLACE_COLUMN], place->slot);
+    else if (place->is_wide)
+        text_line(out, "const auto %s = fuse_wide_level_buffer<%s>(shape, tile, passes, %s, %d);", name, type,
+                  kernel_level_slot(emit, NULL, false), place->slot);
+    else if (place->is_in_record)
+        text_line(out, "const auto %s = fuse_record_member<%s, %d>(shape, tile, %d);", name, type,
+                  emit->kernel->record_bytes, place->slot);
     else if (place->kind == PLACE_COLUMN)
         text_line(out, "const auto %s = fuse_column_buffer<%s>(tile, %d);", name, type, place->slot);
     else if (place->kind == PLACE_PROFILE)
@@ -27,7 +36,7 @@ static void declare_buffer(const kernel_emitter *emit, const plan_place *place, 
         text_line(out, "const auto %s = fuse_level_buffer<%s>(shape, tile, %d, %s);", name, type, place->slot,
                   plan_describe_launch(emit->kernel).has_level_lanes ? "true" : "false");
     if (place->is_mask && !is_register(emit->kernel, place)) {
-        text_line(out, "if (seat.own < tile.columns)");
+        text_line(out, "if (seat.own < %s)", cuda_mask_cells(place));
         text_line(out, "    %s(seat.own) = false;", name);
     }
 }
@@ -194,7 +203,7 @@ static const char *element(const cuda_kernel *cuda, const plan_node *node, const
     const plan_place *place = &emit->kernel->places.items[index];
     if (place->components)
         return array_element(cuda->print.target, node, level, is_load);
-    const char *column = place->is_wide ? "lane" : "c";
+    const char *column = place->is_wide ? "cell" : "c";
     const char *name = emit->place_names[index], *method = is_load ? ".get" : "";
     arena *memory = emit->emit->memory;
     switch (place->kind) {
@@ -277,8 +286,10 @@ static void store(printer *print, const plan_node *node, const char *value)
     const kernel_emitter *emit = print->target;
     if (node->is_sum) {
         const char *sum = print->names[node - print->body->nodes.items];
-        text_line(print->out, print->ir->options->is_strict ? "%s = fuse_add(%s, %s);" : "%s = %s + (%s);", sum, sum,
-                  value);
+        if (node->type == IR_INT || print->ir->options->is_strict)
+            text_line(print->out, "%s = fuse_add%s(%s, %s);", sum, node->type == IR_INT ? "_int" : "", sum, value);
+        else
+            text_line(print->out, "%s = %s + (%s);", sum, sum, value);
         return;
     }
     if (print->names[node->operands.items[0]] == emit->place_names[node->place]) /* computed in place */
@@ -311,6 +322,11 @@ static const char *lookup(printer *print, const plan_node *node, const char **op
     const ir_value *value = ir_get(print->ir, node->value);
     if (value->op == IR_PICK)
         return kernel_pick(emit, node->value, operands[0]);
+    if (value->op == IR_TABLE && value->part == IR_BY_ROW)
+        return as_value(emit, node->type,
+                        arena_printf(print->memory, "fuse_in_row(%s, %s, %s, %s)",
+                                     kernel_param(emit, PARAM_FIELD, value->index, 0), operands[0],
+                                     kernel_table_extent(emit, value, 1), operands[1]));
     const int rank = node->operands.count - plan_node_is_scatter(node);
     const char *index = kernel_table_offset(emit, value, operands, rank);
     if (plan_node_is_scatter(node))

@@ -116,10 +116,10 @@ static void print_description(const kernel_emitter *emit)
               truth(launch.has_sweep));
     text_line(out,
               " /* columns, threads */ %d, %d, /* chunk */ %d, /* bounds */ %d, %d, sizeof(real), /* buffers */ %s, "
-              "%d, %d, /* passes */ %d, /* relay */ %d},",
+              "%d, %d, /* passes, their buffers */ %d, %d, %d, /* relay */ %d},",
               launch.columns, launch.threads, launch.chunk_levels, launch.max_threads, launch.max_threads_tall,
               kernel_level_slot(emit, NULL, true), launch.column_buffers, launch.profile_buffers, launch.passes,
-              launch.relay_slots);
+              launch.wide_level_buffers, launch.wide_column_buffers, launch.relay_slots);
 }
 
 static void print_launch(const kernel_emitter *emit, int index)

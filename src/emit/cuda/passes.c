@@ -1,38 +1,78 @@
-/* The steps of a loop whose passes run side by side. The block has one column, and neighbouring threads have
- * neighbouring passes: `lane` counts them from the first of the group. */
+/* The steps of a loop whose passes run side by side. `lane` counts those from the first of the group, and `cell` is
+ * the place of a column and a pass in the wide buffers. runtime/cuda/passes.cuh gives each thread its share. */
 #include "emit/cuda/emitter.h"
 
-static void print_lane(cuda_kernel *emit)
+static const plan_place *mask_of(const cuda_kernel *emit, const plan_step *step)
+{
+    return &emit->common.kernel->places.items[step->mask];
+}
+
+void cuda_begin_passes(const cuda_kernel *emit)
+{
+    static const char *const orders[] = {"FUSE_COLUMN_LANES", "FUSE_LEVEL_LANES", "FUSE_PASS_LANES"};
+    const plan_choice *choice = &emit->common.kernel->choice;
+    text_line(emit->print.out, "const fuse_passes passes = fuse_begin_passes(shape, %s, /* one column */ %s);",
+              orders[choice->lanes], choice->columns == 1 ? "true" : "false");
+}
+
+void cuda_open_passes(cuda_kernel *emit, const plan_step *head)
+{
+    printer *print = &emit->print;
+    kernel_begin_counted_loop(&emit->common, print, head);
+    if (head->limits.count > 0) {
+        text_open(print->out, "{");
+        text_line(print->out, "const int c = min(seat.own, tile.columns - 1);");
+        text_line(print->out, "if (__syncthreads_or%s) // else no column needs the loop",
+                  printer_is_needed(print, NULL, NULL));
+    }
+    emit->passes = head;
+    emit->first_pass = kernel_open_counted_loop(&emit->common, print, head, "passes.count", "_first");
+    text_line(print->out, "const fuse_share share = passes.of_points(shape, tile, lanes);");
+}
+
+static void print_counter(const cuda_kernel *emit)
 {
     text_line(emit->print.out, "const int %s = %s + lane;", emit->common.counter_names[emit->passes->loop],
               emit->first_pass);
 }
 
-/* Each level has a thread, which adds the passes' terms in their order. The last warps take it: the first may sweep. */
+/* Each point has a thread, which adds the passes' terms in their order. */
 static void print_sums(cuda_kernel *emit, const plan_step *step)
 {
     printer *print = &emit->print;
     text *out = print->out;
+    cuda_open_columns(emit, step);
     text_line(out, "#pragma unroll 1");
-    text_open(out, "for (int c = 0, k = blockDim.x - 1 - threadIdx.x; k < %s; k += blockDim.x) {",
+    text_open(out, "for (int k = seat.row; k < %s; k += shape.rows * passes.count) {",
               printer_level_count(step->location));
-    cuda_locate_column(emit, step, "tile.first");
     for (int i = 1; i < step->body.nodes.count; i++)
         if (step->body.nodes.items[i].is_sum) {
             const plan_node *store = &step->body.nodes.items[i];
-            print->names[i] = names_claim(
-                &print->scope, print->value_names[print->kernel->places.items[store->place].value], "_so_far");
-            text_line(out, "real %s = %s;", print->names[i], cuda_element(emit, store, "k"));
+            const plan_place *sum = &print->kernel->places.items[store->place];
+            print->names[i] = names_claim(&print->scope, print->value_names[sum->value], "_so_far");
+            text_line(out, "%s %s = %s;", printer_type(DIALECT_CUDA, sum->type), print->names[i],
+                      cuda_element(emit, store, "k"));
         }
     text_line(out, "#pragma unroll 4");
     text_open(out, "for (int lane = 0; lane < lanes; lane++) {");
-    print_lane(emit);
+    text_line(out, "const int cell = passes.cell(c, lane);");
+    print_counter(emit);
     printer_print_body(print);
     text_close(out, "}");
     for (int i = 1; i < step->body.nodes.count; i++)
         if (step->body.nodes.items[i].is_sum)
             text_line(out, "%s = %s;", cuda_element(emit, &step->body.nodes.items[i], "k"), print->names[i]);
     text_close(out, "}");
+    text_close(out, "}");
+}
+
+/* How many steps since the last barrier have a thread for each cell. */
+static int turn_of(const plan_step *step)
+{
+    int turn = 0;
+    while (plan_step_has_body(--step))
+        turn += step->kind != STEP_PARALLEL && !step->adds_terms;
+    return turn;
 }
 
 void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
@@ -42,13 +82,18 @@ void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
         print_sums(emit, step);
         return;
     }
-    const char *lane = step->kind == STEP_PARALLEL ? arena_printf(emit->print.memory, "(int)threadIdx.x %% %d",
-                                                                  emit->common.kernel->choice.passes)
-                                                   : "seat.own";
-    text_open(out, "if (%s < lanes) {", lane);
-    text_line(out, "const int c = 0, lane = %s;", lane);
-    print_lane(emit);
-    cuda_locate_column(emit, step, "tile.first");
+    const char *is_running =
+        step->mask ? arena_printf(emit->print.memory, " && %s(share.%s)", emit->common.place_names[step->mask],
+                                  mask_of(emit, step)->is_wide ? "cell" : "c")
+                   : "";
+    if (step->kind != STEP_PARALLEL) {
+        text_open(out, "{");
+        text_line(out, "const fuse_share share = passes.of_columns(tile, lanes, /* turn */ %d);", turn_of(step));
+    }
+    text_open(out, "if (share.exists%s) {", is_running);
+    text_line(out, "const int c = share.c, lane = share.lane, cell = share.cell;");
+    print_counter(emit);
+    cuda_locate_column(emit, step, "tile.first + c");
     if (step->kind == STEP_PARALLEL)
         cuda_print_points(emit, step);
     else if (step->kind == STEP_MARCH)
@@ -56,4 +101,6 @@ void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
     else
         printer_print_body(&emit->print);
     text_close(out, "}");
+    if (step->kind != STEP_PARALLEL)
+        text_close(out, "}");
 }

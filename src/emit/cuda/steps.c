@@ -36,7 +36,7 @@ static void print_column_work(cuda_kernel *emit, const plan_step *step)
     text_close(out, "}");
 }
 
-static void print_parallel_step(cuda_kernel *emit, const plan_step *step)
+void cuda_open_columns(const cuda_kernel *emit, const plan_step *step)
 {
     text *out = out_of(emit);
     text_line(out, "#pragma unroll 1");
@@ -46,8 +46,13 @@ static void print_parallel_step(cuda_kernel *emit, const plan_step *step)
         text_line(out, "    continue;");
     }
     cuda_locate_column(emit, step, "tile.first + c");
+}
+
+static void print_parallel_step(cuda_kernel *emit, const plan_step *step)
+{
+    cuda_open_columns(emit, step);
     cuda_print_points(emit, step);
-    text_close(out, "}");
+    text_close(out_of(emit), "}");
 }
 
 static void print_profile_step(cuda_kernel *emit, const plan_step *step)
@@ -64,7 +69,10 @@ static void print_loop_head(cuda_kernel *emit, const plan_step *step)
     text_gap(out);
     text_line(out, "// %s", printer_site_label(emit->print.memory, step->site));
     if (emit->common.kernel->schedule == PLAN_TILE) {
-        text_open(out, "while (__syncthreads_or(seat.own < tile.columns && %s(seat.own))) {", mask_of(emit, step));
+        if (step->is_side_by_side) /* another thread has set the cell that this one reads */
+            text_line(out, "__syncthreads();");
+        text_open(out, "while (__syncthreads_or(seat.own < %s && %s(seat.own))) {",
+                  cuda_mask_cells(&emit->common.kernel->places.items[step->mask]), mask_of(emit, step));
         return;
     }
     const int number = (*emit->print.loop_count)++;
@@ -81,10 +89,12 @@ static void print_tile_barrier(const cuda_kernel *emit)
 
 static void print_counted_head(cuda_kernel *emit, const plan_step *step)
 {
-    const char *passes = arena_printf(emit->print.memory, "%d", emit->common.kernel->choice.passes);
-    emit->passes = step;
-    emit->first_pass =
-        kernel_open_counted_loop(&emit->common, &emit->print, step, step->is_side_by_side ? passes : NULL, "_first");
+    if (plan_step_shares_out_passes(emit->common.kernel, step)) {
+        cuda_open_passes(emit, step);
+    } else {
+        kernel_begin_counted_loop(&emit->common, &emit->print, step);
+        kernel_open_counted_loop(&emit->common, &emit->print, step, NULL, "");
+    }
     print_tile_barrier(emit);
 }
 
@@ -96,7 +106,11 @@ static void print_step(cuda_kernel *emit, const plan_step *step)
     } else if (step->kind == STEP_LOOP) {
         (step->loop ? print_counted_head : print_loop_head)(emit, step);
     } else if (step->kind == STEP_END_LOOP) {
+        if (step->is_side_by_side && !step->loop)
+            print_tile_barrier(emit);
         text_close(out, "}");
+        if (plan_step_shares_out_passes(emit->common.kernel, step) && emit->passes->limits.count > 0)
+            text_close(out, "}");
         if (step->loop)
             print_tile_barrier(emit);
     } else {
@@ -153,13 +167,19 @@ static void begin_tile(cuda_kernel *emit)
     const plan_kernel *kernel = emit->common.kernel;
     const fuse_kernel launch = plan_describe_launch(kernel);
     text *out = out_of(emit);
-    text_line(out, "const fuse_tile tile = fuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %d, %d);",
-              launch.tall_variant ? "in_shared" : "true", kernel_level_slot(&emit->common, NULL, false),
-              launch.column_buffers, launch.profile_buffers);
+    const char *levels = kernel_level_slot(&emit->common, NULL, false);
+    const char *columns = arena_printf(emit->print.memory, "%d", launch.column_buffers);
+    if (launch.passes) {
+        cuda_begin_passes(emit);
+        levels = arena_printf(emit->print.memory, "%s + %d * passes.count", levels, launch.wide_level_buffers);
+        columns = arena_printf(emit->print.memory, "%s + %d * passes.count", columns, launch.wide_column_buffers);
+    }
+    text_line(out, "const fuse_tile tile = fuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %s, %d);",
+              launch.tall_variant ? "in_shared" : "true", levels, columns, launch.profile_buffers);
     if (kernel->schedule != PLAN_TILE)
         return;
-    text_line(out, "const fuse_seat seat = fuse_take_seat(shape, /* levels in the lanes */ %s);",
-              launch.has_level_lanes ? "true" : "false");
+    text_line(out, "const fuse_seat seat = fuse_take_seat(shape, /* levels in the lanes */ %s%s);",
+              launch.has_level_lanes ? "true" : "false", launch.passes ? ", passes.count" : "");
 }
 
 static void declare_division(const cuda_kernel *emit)

@@ -11,25 +11,46 @@ static const char *counter_name(const kernel_emitter *emit, ir_id loop)
     return "pass";
 }
 
+void kernel_begin_counted_loop(kernel_emitter *emit, printer *print, const plan_step *head)
+{
+    const char *name = counter_name(emit, head->loop);
+    emit->counter_names[head->loop] = names_claim(&emit->scope, name, "");
+    emit->end_name = names_claim(&emit->scope, name, "_end");
+    printer_begin_body(print, head, &head->body, &emit->scope);
+    text_gap(print->out);
+    text_line(print->out, "// %s", printer_site_label(print->memory, head->site));
+    text_line(print->out, "const int32_t %s = %s;", emit->end_name,
+              printer_written_out(print, head->bounds[IR_LOOP_END]));
+}
+
+/* The most passes that can run at once, from the one whose counter is `first`. */
+static const char *most_passes(kernel_emitter *emit, printer *print, const char *first, const char *most)
+{
+    const plan_step *head = print->step;
+    const char *counter = emit->counter_names[head->loop];
+    emit->counter_names[head->loop] = first;
+    VEC_EACH (clamp, &head->clamps) {
+        const char *position = printer_written_out(print, clamp->position);
+        most = arena_printf(print->memory, "fuse_count_unclamped(%s, %s, %s)", most, position,
+                            printer_written_out(print, clamp->last));
+    }
+    emit->counter_names[head->loop] = counter;
+    return most;
+}
+
 const char *kernel_open_counted_loop(kernel_emitter *emit, printer *print, const plan_step *head,
                                      const char *side_by_side, const char *suffix)
 {
-    const char *name = counter_name(emit, head->loop);
-    const char *counter = emit->counter_names[head->loop] = names_claim(&emit->scope, name, "");
-    const char *variable = side_by_side && *suffix ? names_claim(&emit->scope, name, suffix) : counter;
-    const char *end = names_claim(&emit->scope, name, "_end");
-    printer_begin_body(print, head, &head->body, &emit->scope);
+    const char *counter = emit->counter_names[head->loop], *end = emit->end_name;
+    const char *variable = *suffix ? names_claim(&emit->scope, counter, suffix) : counter;
     const char *first = printer_written_out(print, head->bounds[IR_START]);
-    text_gap(print->out);
-    text_line(print->out, "// %s", printer_site_label(print->memory, head->site));
-    text_line(print->out, "const int32_t %s = %s;", end, printer_written_out(print, head->bounds[IR_LOOP_END]));
     if (emit->kernel->target == PLAN_CUDA)
         text_line(print->out, "#pragma unroll 1");
     const bool is_upward = ir_get(print->ir, head->loop)->index > 0;
     if (side_by_side)
         text_open(print->out,
                   "for (int32_t %s = %s, lanes; (lanes = fuse_count_passes(%s, %s, %s)) > 0; %s += lanes) {", variable,
-                  first, variable, end, side_by_side, variable);
+                  first, variable, end, most_passes(emit, print, variable, side_by_side), variable);
     else
         text_open(print->out, "for (int32_t %s = %s; %s %c %s; %s%s) {", counter, first, counter, is_upward ? '<' : '>',
                   end, counter, is_upward ? "++" : "--");
@@ -93,6 +114,7 @@ const char *kernel_table_offset(const kernel_emitter *emit, const ir_value *look
 
 void model_print_row_limits(const proc_emitter *emit)
 {
+    enum { MOST_ENTRIES_IN_ROW = (1 << 29) - 1 }; /* so that 32 bits count its bytes */
     const ir_proc *ir = emit->plan->ir;
     bool *is_checked = ARENA_ARRAY(emit->memory, bool, ir->arguments.count);
     VEC_EACH (look_up, &ir->values) {
@@ -103,10 +125,12 @@ void model_print_row_limits(const proc_emitter *emit)
         text rows = {.memory = emit->memory};
         for (int i = 0; i < table->table_rank - 1; i++)
             text_printf(&rows, "%s%s_len[%d]", i ? " * " : "", kernel_field_source(emit, look_up->index), i);
-        const char *message =
-            arena_printf(emit->memory, "%s: '%s' has more than %d rows, which is too many for a loop along them",
-                         ir->name, table->name, INT32_MAX);
-        text_line(emit->out, "if (%s > INT32_MAX)", text_string(&rows));
+        const char *message = arena_printf(
+            emit->memory,
+            "%s: '%s' has more than %d rows, or more than %d entries in one, which is too many for a loop along them",
+            ir->name, table->name, INT32_MAX, MOST_ENTRIES_IN_ROW);
+        text_line(emit->out, "if (%s > INT32_MAX || %s_len[%d] > %d)", text_string(&rows),
+                  kernel_field_source(emit, look_up->index), table->table_rank - 1, MOST_ENTRIES_IN_ROW);
         text_line(emit->out, "    return fuse_refuse_call(ctx, %s);", text_c_string(emit->memory, message));
     }
 }

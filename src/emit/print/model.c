@@ -123,7 +123,7 @@ const char *model_schedule_text(arena *memory, const plan_proc *plan, const plan
     VEC_EACH (step, &kernel->steps) {
         counts[step->kind]++;
         counted += step->kind == STEP_LOOP && step->loop;
-        side_by_side += step->kind == STEP_LOOP && step->is_side_by_side;
+        side_by_side += step->kind == STEP_LOOP && plan_step_shares_out_passes(kernel, step);
         upward += step->kind == STEP_MARCH && step->direction > 0;
     }
     text out = {.memory = memory};
@@ -137,7 +137,7 @@ const char *model_schedule_text(arena *memory, const plan_proc *plan, const plan
     put_count(&out, counts[STEP_LOOP] - counted, "sub-stepping loop");
     put_count(&out, counted - side_by_side, "counted loop");
     put_count(&out, side_by_side, "side-by-side loop");
-    put_count(&out, kernel->slot_counts[PLACE_LEVELS], "column-length buffer");
+    put_count(&out, kernel->slot_counts[PLACE_LEVELS] + kernel->wide_slot_counts[PLACE_LEVELS], "column-length buffer");
     return text_string(&out);
 }
 

@@ -14,7 +14,8 @@ static const char *const emitter_words[] = {
     "lane",      "lanes",   "is_pass", "by_pass",    "by_column",    "more",   "near_end",    "parameters",
     "params",    "planes",  "point",   "proc",       "range",        "real",   "scratch",     "shape",
     "slot",      "status",  "stride",  "surface",    "tile",         "vbool",  "vint",        "vreal",
-    "width",     "window",  "windows", "piece",      "piece_levels", "relay",  "relay_start",
+    "width",     "window",  "windows", "piece",      "piece_levels", "relay",  "relay_start", "passes",
+    "share",     "cell",
 };
 
 name_scope names_begin(arena *memory)

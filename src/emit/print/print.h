@@ -27,6 +27,7 @@ typedef struct {
     const char **place_names;   /* of buffers, and of what the target declares for fields */
     const char **array_names;   /* by id of a pick on constants */
     const char **counter_names; /* by id of a counted loop */
+    const char *end_name;       /* of the one that has begun last */
 } kernel_emitter;
 
 /* The comment, definitions and includes that open a file. */
@@ -63,7 +64,9 @@ const char *kernel_uniform(printer *print, const ir_value *value);
 const char *kernel_element_type(ir_type type);
 const char *kernel_step_title(const plan_step *step);
 
-/* arrays.c. Opens a counted loop. If `side_by_side` is given, `lanes` says how many passes, up to that, run at once;
+/* arrays.c. Prints what comes before a counted loop, and begins the body of its head. */
+void kernel_begin_counted_loop(kernel_emitter *emit, printer *print, const plan_step *head);
+/* Then opens it. If `side_by_side` is given, `lanes` says how many passes, up to that, run at once;
  * the loop's variable, which is returned, is then the first one's counter, with that suffix to its name. */
 const char *kernel_open_counted_loop(kernel_emitter *emit, printer *print, const plan_step *head,
                                      const char *side_by_side, const char *suffix);

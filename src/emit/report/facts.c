@@ -9,13 +9,16 @@ static facts_launch find_launch(const plan_kernel *kernel, int levels)
     fuse_layout layout;
     if (!fuse_choose_layout(&described, &grid, &plan_find_device(kernel->ir->options)->limits, &layout))
         return (facts_launch){0};
-    return (facts_launch){.threads = layout.threads,
-                          .columns = kernel->schedule == PLAN_POINTWISE ? 0 : layout.shape.tile_columns,
-                          .shared_bytes = layout.shared_bytes,
-                          .bytes_per_point = described.level_buffers * described.real_bytes,
-                          .bytes_per_column = described.column_buffers * described.real_bytes,
-                          .bytes_per_level = described.profile_buffers * described.real_bytes,
-                          .has_global_buffers = layout.global_buffer_bytes > 0};
+    return (facts_launch){
+        .threads = layout.threads,
+        .columns = kernel->schedule == PLAN_POINTWISE ? 0 : layout.shape.tile_columns,
+        .shared_bytes = layout.shared_bytes,
+        .bytes_per_point =
+            (described.level_buffers + layout.passes * described.wide_level_buffers) * described.real_bytes,
+        .bytes_per_column =
+            (described.column_buffers + layout.passes * described.wide_column_buffers) * described.real_bytes,
+        .bytes_per_level = described.profile_buffers * described.real_bytes,
+        .has_global_buffers = layout.global_buffer_bytes > 0};
 }
 
 static double per_point(traffic moved, int levels)

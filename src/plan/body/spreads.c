@@ -49,6 +49,12 @@ static bool has_single_counter(const surveyor *survey, const plan_node *loop)
            ir_get(survey->kernel->ir, exit->value)->number == 0;
 }
 
+static bool differs_by_pass(const surveyor *survey, const plan_node *load)
+{
+    const int address = plan_node_address(load);
+    return address ? survey->nodes[address].spread != SPREAD_NOT : survey->kernel->places.items[load->place].is_wide;
+}
+
 static void survey_block(const surveyor *survey, const plan_block *block)
 {
     VEC_EACH (statement, block) {
@@ -60,7 +66,7 @@ static void survey_block(const surveyor *survey, const plan_block *block)
         else if (node->kind == NODE_INDEX)
             node->spread = survey->nodes[node->loop].spread;
         else if (node->kind == NODE_LOAD && survey->step->is_side_by_side)
-            node->spread = survey->kernel->places.items[node->place].is_wide ? SPREAD_FREELY : SPREAD_NOT;
+            node->spread = differs_by_pass(survey, node) ? SPREAD_FREELY : SPREAD_NOT;
         survey_block(survey, &statement->body);
     }
 }

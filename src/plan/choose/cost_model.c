@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "plan/choose/targets.h"
+
 enum {
     WARP = 32,
     SCHEDULERS = 4,
@@ -75,8 +77,19 @@ static bool has_branch(const plan_block *block)
     return false;
 }
 
+/* Other look-ups cost about the same under every schedule. */
+static void count_row_lookup(const plan_body *body, const plan_node *node, double times, step_work *work)
+{
+    const plan_node *last = &body->nodes.items[VEC_LAST(&node->operands)];
+    if (node->op != IR_TABLE || node->is_uniform || !ir_has_levels(node->location) || ir_has_levels(last->location))
+        return;
+    work->row_lookups += times;
+    work->lookup_waits += times / LOADS_AT_FIRST_USE;
+}
+
 static step_work measure_step(arena *scratch, const plan_kernel *kernel, const plan_body *body, bool *is_counted)
 {
+    const bool is_spectral = choose_has_loop(kernel->ir, IR_SPECTRAL_LOOP);
     step_work work = {.diverges = has_branch(&body->block)};
     double *depths = ARENA_ARRAY(scratch, double, body->nodes.count);
     for (int i = 1; i < body->nodes.count; i++) {
@@ -99,6 +112,8 @@ static step_work measure_step(arena *scratch, const plan_kernel *kernel, const p
         work.chain = fmax(work.chain, depths[i]);
         if (node->place && ir_has_levels(node->location))
             count_access(kernel, node, &work, is_counted);
+        if (node->kind == NODE_LOOKUP && is_spectral)
+            count_row_lookup(body, node, times, &work);
     }
     return work;
 }
@@ -178,9 +193,24 @@ static double lines_per_access(const trial *run, const plan_step *step)
         return dense;
     if (!run->launch.is_level_fastest)
         return fmax(dense, (double)WARP / run->layout.shape.tile_columns);
+    if (step->is_side_by_side && step->kind == STEP_PARALLEL && run->kernel->choice.lanes == PLAN_LEVEL_LANES)
+        return fmax(dense, 2.0 * WARP / run->layout.shape.rows);
+    if (step->is_side_by_side)
+        return WARP;
     if (is_cut(run)) /* its lanes are a chunk apart */
         return dense * run->kernel->choice.batch;
     return step->kind != STEP_MARCH && run->launch.has_level_lanes ? dense : WARP;
+}
+
+static int passes_in(const trial *run, const plan_step *step)
+{
+    return step->is_side_by_side ? run->layout.passes : 1;
+}
+
+/* The threads of a warp that read neighbouring entries of a table's row. */
+static double lanes_in_row(const trial *run, const plan_step *step)
+{
+    return run->kernel->choice.lanes == PLAN_PASS_LANES ? passes_in(run, step) : 1;
 }
 
 /* How often each thread runs a step's body, and how many warps do. */
@@ -190,8 +220,17 @@ static void share_out(const trial *run, const plan_step *step, double *runs, dou
     const int batch = max_int(step->batch, 1), points = run->levels + run->launch.has_faces;
     const bool is_shared_out =
         step->kind == STEP_PARALLEL || step->kind == STEP_PROFILE || run->kernel->schedule != PLAN_TILE;
-    *warps = is_shared_out ? run->layout.threads / WARP : (shape->tile_columns + WARP - 1) / WARP;
-    if (step->kind == STEP_PARALLEL) {
+    *warps =
+        is_shared_out ? run->layout.threads / WARP : (shape->tile_columns * passes_in(run, step) + WARP - 1) / WARP;
+    if (step->adds_terms) {
+        const int sums = shape->tile_columns * (step->kind == STEP_PARALLEL ? points : 1);
+        *warps = ceil(fmin(sums, run->layout.threads) / WARP);
+        *runs = ceil((double)sums / run->layout.threads) * run->layout.passes;
+    } else if (step->kind == STEP_PARALLEL && run->layout.passes) {
+        const int rows = shape->rows * run->layout.passes / passes_in(run, step);
+        *warps = fmin(*warps, ceil((double)shape->tile_columns * passes_in(run, step) * points / WARP));
+        *runs = ceil((double)points / rows / batch) * batch;
+    } else if (step->kind == STEP_PARALLEL) {
         const int columns_at_once = max_int(1, run->layout.threads / shape->rows);
         *runs =
             ceil((double)shape->tile_columns / columns_at_once) * ceil((double)points / shape->rows / batch) * batch;
@@ -241,8 +280,8 @@ static block_time time_step(const trial *run, const plan_step *step, const step_
             (accesses + 1 + 2 * step->relay_slots + (step->batch ? 0 : kernel->choice.prefetch * work->field_loads)) +
         spills;
     const int lanes = kernel->ir->options->is_f32 ? run->device->f32_lanes : run->device->f64_lanes;
-    const double lookups =
-        lines_per_access(run, step) * (work->field_loads + work->field_stores) + 2 * work->buffer_accesses;
+    const double lookups = lines_per_access(run, step) * (work->field_loads + work->field_stores) +
+                           2 * work->buffer_accesses + WARP / lanes_in_row(run, step) * work->row_lookups;
     const double pipes = fmax(fmax(arithmetic * WARP / lanes, instructions / SCHEDULERS), lookups);
     /* The levels of a batch overlap, but for branches, and for the half of a sweep's chain that is on its cycle. */
     const double serial = work->diverges || (branches && work->divisions > 0) ? 1 : step->has_sweep ? 0.5 : 0;
@@ -253,8 +292,9 @@ static block_time time_step(const trial *run, const plan_step *step, const step_
 
     double runs, warps;
     share_out(run, step, &runs, &warps);
-    const double points =
-        kernel->schedule == PLAN_POINTWISE ? run->layout.threads : (double)run->layout.shape.tile_columns * run->levels;
+    const double points = kernel->schedule == PLAN_POINTWISE
+                              ? run->layout.threads
+                              : (double)run->layout.shape.tile_columns * run->levels * passes_in(run, step);
     const double far_bytes = run->layout.global_buffer_bytes ? work->buffer_bytes + spilled_bytes(run, step) : 0;
     const double bytes = work->field_bytes * waste_of(run, step) + far_bytes;
     /* A tile's sweep has few warps, which seldom spread evenly over the schedulers. */
@@ -263,7 +303,7 @@ static block_time time_step(const trial *run, const plan_step *step, const step_
                         : work->diverges              ? 1 + wait_for_slowest_warp * log2(warps)
                                                       : 1;
     return (block_time){bytes * points / run->device->memory_bytes, pipes * runs * warps * wait,
-                        (busy + load_wait(run, step, work, busy)) * runs};
+                        (busy + load_wait(run, step, work, busy) + MEMORY_LATENCY * work->lookup_waits) * runs};
 }
 
 static bool has_long_array(const ir_proc *ir)
@@ -282,7 +322,7 @@ static double passes_of(const ir_proc *ir, ir_id loop)
     const ir_value *start = ir_get(ir, bounds[IR_START]), *end = ir_get(ir, bounds[IR_LOOP_END]);
     if (start->op == IR_CONST && end->op == IR_CONST)
         return fmin(LONG_LOOP, fmax(1, fabs(end->number - start->number)));
-    return has_long_array(ir) ? LONG_LOOP : ASSUMED_ITERATIONS;
+    return has_long_array(ir) || ir_get(ir, loop)->part == IR_SPECTRAL_LOOP ? LONG_LOOP : ASSUMED_ITERATIONS;
 }
 
 static block_time time_block(const trial *run, const step_work *work)
@@ -292,7 +332,9 @@ static block_time time_block(const trial *run, const step_work *work)
     block_time total = {.alone = MEMORY_LATENCY};
     double times = 1;
     VEC_EACH (step, &run->kernel->steps) {
-        const double passes = step->loop ? passes_of(run->kernel->ir, step->loop) : iterations;
+        double passes = step->loop ? passes_of(run->kernel->ir, step->loop) : iterations;
+        if (plan_step_shares_out_passes(run->kernel, step))
+            passes = ceil(passes / run->layout.passes);
         times *= step->kind == STEP_LOOP ? passes : step->kind == STEP_END_LOOP ? 1 / passes : 1;
         const block_time own = plan_step_has_body(step) ? time_step(run, step, &work[step - run->kernel->steps.items])
                                                         : (block_time){.alone = BARRIER_LATENCY};
@@ -335,16 +377,32 @@ static double cycles_per_point(trial *run, const step_work *work, int columns_ea
            levels;
 }
 
+/* Each of the proc's own long arrays counts as if it had the typical length, so that the choice does not change with
+ * the real one. */
+static fuse_kernel describe_typical_launch(const plan_kernel *kernel)
+{
+    enum { TYPICAL_COMPONENTS = 100 };
+    fuse_kernel launch = plan_describe_launch(kernel);
+    VEC_EACH (place, &kernel->places)
+        if (place->kind == PLACE_LEVELS && place->components)
+            launch.level_buffers += TYPICAL_COMPONENTS - plan_array_slots(kernel, place);
+    return launch;
+}
+
 double cost_estimate(const plan_kernel *kernel, const step_work *work)
 {
-    /* A climate model's grid, a weather model's, and what strong scaling leaves; columns to a multiprocessor. */
+    /* A climate model's grid, a weather model's, and what strong scaling leaves; columns to a multiprocessor. With
+     * long loops in each column, hosts call with fewer. */
     static const struct {
-        int columns, levels;
+        int columns, columns_if_long, levels;
         double weight;
-    } grids[] = {{800, PLAN_TYPICAL_LEVELS, 0.45}, {1200, 137, 0.35}, {100, PLAN_TYPICAL_LEVELS, 0.2}};
-    trial run = {kernel, plan_find_device(kernel->ir->options), plan_describe_launch(kernel), .levels = 0};
+    } grids[] = {{800, 400, PLAN_TYPICAL_LEVELS, 0.45}, {1200, 100, 137, 0.35}, {100, 8, PLAN_TYPICAL_LEVELS, 0.2}};
+    trial run = {kernel, plan_find_device(kernel->ir->options), describe_typical_launch(kernel), .levels = 0};
+    const bool is_long = has_long_array(kernel->ir) || choose_has_loop(kernel->ir, IR_SPECTRAL_LOOP);
     double logarithm = 0;
-    for (int i = 0; i < COUNT_OF(grids); i++)
-        logarithm += grids[i].weight * log(cycles_per_point(&run, work, grids[i].columns, grids[i].levels));
+    for (int i = 0; i < COUNT_OF(grids); i++) {
+        const int columns = is_long ? grids[i].columns_if_long : grids[i].columns;
+        logarithm += grids[i].weight * log(cycles_per_point(&run, work, columns, grids[i].levels));
+    }
     return exp(logarithm);
 }

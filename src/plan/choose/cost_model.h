@@ -12,7 +12,9 @@ typedef struct {
     double chain;                                      /* the instructions on the longest path of dependences */
     double field_loads, field_stores, buffer_accesses; /* those of values with levels */
     double field_bytes, buffer_bytes;
-    bool diverges; /* it has a branch or a loop that neighbouring points may take differently */
+    double row_lookups,
+        lookup_waits; /* in the rows of tables that a spectral loop goes along, and the waits for them */
+    bool diverges;    /* it has a branch or a loop that neighbouring points may take differently */
 } step_work;
 
 /* By step. The bodies need not have been arranged yet; branches are then not seen. */

@@ -79,8 +79,10 @@ static void list_candidates(arena *memory, const plan_kernel *kernel, bool may_h
         VARY(&list, cpu_columns, kernel->ir->options->is_level_fastest ? 128 : 1024);
     }
     VARY(&list, cpu_prefetch, false);
-    if (best.cpu_passes)
+    if (best.cpu_passes && best.cpu_lanes == PLAN_COLUMN_LANES) {
         VARY(&list, cpu_passes, PLAN_PASSES_IN_TURN);
+        VARY(&list, cpu_passes, PLAN_PASSES_IN_LANES);
+    }
 }
 
 static int asked_or(int asked, int own)

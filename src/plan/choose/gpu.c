@@ -9,7 +9,7 @@
 #include "plan/kernel/kernel.h"
 
 enum {
-    MOST_DRAFTS = 9,
+    MOST_DRAFTS = 13,
     MOST_CANDIDATES = 48,
     /* Beyond this, a further draft takes too long to make for what it may gain. */
     MOST_VALUES_FOR_ALL_DRAFTS = 3000,
@@ -31,9 +31,10 @@ typedef struct {
 } draft;
 
 typedef struct {
-    arena scratch;
     const ir_proc *ir;
     const plan_choice *request;
+    bool has_independent_loop;
+    arena scratch;
     draft drafts[MOST_DRAFTS];
     int draft_count;
     VEC(candidate) found;
@@ -73,9 +74,52 @@ static double excess_factor(const plan_kernel *kernel)
 }
 
 /* What changes no launch bound and no spill is set without configuring the kernel again. */
+static void try_block(search *state, draft *own, plan_choice choice)
+{
+    plan_kernel *kernel = &own->kernel;
+    kernel->choice = choice;
+    kernel->choice.threads = min_int(choice.threads, kernel->max_threads);
+    const double cost = cost_estimate(kernel, own->work) * excess_factor(kernel);
+    state->best_cost = fmin(state->best_cost, cost);
+    VEC_PUSH(&state->scratch, &state->found,
+             (candidate){kernel->choice, (int)(own - state->drafts), state->found.count, cost});
+}
+
+/* Blocks drift apart in a long loop, so the rest of a sector would leave the cache before the next block wants it. */
+static int least_columns(const plan_kernel *kernel)
+{
+    enum { SECTOR_BYTES = 32 };
+    const config *options = kernel->ir->options;
+    VEC_EACH (place, &kernel->places)
+        if (place->kind == PLACE_ARGUMENT && place->components && ir_has_levels(place->location) &&
+            !options->is_level_fastest)
+            return SECTOR_BYTES / config_real_bytes(options);
+    return 1;
+}
+
+/* A sweep has a thread for each column in each pass, and one warp holds enough of them. */
+static void try_blocks_of_passes(search *state, draft *own)
+{
+    plan_choice choice = own->kernel.choice;
+    const bool is_level_fastest = state->ir->options->is_level_fastest, may_branch = !state->ir->options->is_strict;
+    const bool is_spectral = choose_has_loop(state->ir, IR_SPECTRAL_LOOP);
+    const int least = least_columns(&own->kernel);
+    EACH_VALUE (division, state, PLAN_SCALED_DIVISION, may_branch ? PLAN_BRANCHING_DIVISION : PLAN_SCALED_DIVISION)
+        EACH_VALUE (lanes, state, is_level_fastest, is_spectral ? PLAN_PASS_LANES : is_level_fastest)
+            EACH_VALUE (threads, state, 256, 128, 512)
+                EACH_VALUE (passes, state, 16, 8, 4, 2)
+                    EACH_VALUE (columns, state, least, max_int(least, 8 / choice.passes),
+                                max_int(least, 16 / choice.passes), max_int(least, 32 / choice.passes))
+                        try_block(state, own, choice);
+}
+
 static void try_blocks(search *state, draft *own)
 {
     plan_kernel *kernel = &own->kernel;
+    if (plan_has_passes_in_threads(kernel)) {
+        try_blocks_of_passes(state, own);
+        return;
+    }
     plan_choice choice = kernel->choice;
     const bool is_tile = choice.schedule == PLAN_TILE, has_columns = is_tile || choice.schedule == PLAN_CHUNK;
     const bool is_level_fastest = state->ir->options->is_level_fastest, may_branch = !state->ir->options->is_strict;
@@ -92,12 +136,8 @@ static void try_blocks(search *state, draft *own)
                             ((choice.threads < 256 && state->request->threads == PLAN_OPEN) ||
                              (choice.lanes != PLAN_LEVEL_LANES && state->request->lanes == PLAN_OPEN)))
                             continue;
-                        kernel->choice = choice;
-                        kernel->choice.threads = min_int(choice.threads, kernel->max_threads);
-                        const double cost = cost_estimate(kernel, own->work) * excess_factor(kernel);
-                        state->best_cost = fmin(state->best_cost, cost);
-                        VEC_PUSH(&state->scratch, &state->found,
-                                 (candidate){kernel->choice, (int)(own - state->drafts), state->found.count, cost});
+                        choice.lanes = choice.lanes == PLAN_PASS_LANES ? PLAN_LEVEL_LANES : choice.lanes;
+                        try_block(state, own, choice);
                     }
 }
 
@@ -173,17 +213,23 @@ static draft *add_draft(search *state, plan_choice choice)
     return own;
 }
 
-static void add_tiles(search *state)
+static bool needs_passes(const search *state)
+{
+    return state->has_independent_loop && state->request->passes > 1;
+}
+
+/* How many passes run side by side changes no step, so any number above 1 stands for all. */
+static void add_tiles(search *state, int passes)
 {
     enum { MOST_BUFFERS_WITHOUT_TURNS = 6 };
     const bool is_small = state->ir->values.count <= MOST_VALUES_FOR_ALL_DRAFTS;
-    plan_choice choice = {.schedule = PLAN_TILE};
+    plan_choice choice = {.schedule = PLAN_TILE, .passes = passes};
     EACH_VALUE (staging, state, false, is_small && !state->ir->options->no_shared)
         EACH_VALUE (recompute, state, false, is_small) {
             choice.turns = state->request->turns == true;
             const draft *own = add_draft(state, choice);
             choice.turns = true;
-            if (state->request->turns == PLAN_OPEN &&
+            if (state->request->turns == PLAN_OPEN && passes <= 1 &&
                 own->kernel.slot_counts[PLACE_LEVELS] > MOST_BUFFERS_WITHOUT_TURNS)
                 add_draft(state, choice);
         }
@@ -194,9 +240,12 @@ static const char *find_obstacle(search *state)
     const plan_choice *request = state->request;
     if (request->staging == true && state->ir->options->no_shared)
         return "staging=yes, as --no-shared was given";
+    if (needs_passes(state))
+        return wants(state, PLAN_TILE) ? NULL : "passes side by side, as they need schedule=tile";
     if (request->schedule == PLAN_TILE)
         return NULL;
-    const plan_kernel *march = &add_draft(state, (plan_choice){.schedule = PLAN_MARCH})->kernel;
+    const plan_kernel *march =
+        &add_draft(state, (plan_choice){.schedule = PLAN_MARCH, .passes = state->has_independent_loop})->kernel;
     const char *obstacle = request->schedule == PLAN_POINTWISE ? plan_why_not_pointwise(march)
                            : request->schedule == PLAN_CHUNK   ? plan_why_not_chunks(march)
                                                                : NULL;
@@ -241,15 +290,17 @@ static void list_candidates(arena *memory, const search *state, string_vec *cand
 const char *choose_for_gpu(arena *memory, const ir_proc *ir, const plan_choice *request, plan_kernel *kernel,
                            string_vec *candidates)
 {
-    search state = {.ir = ir, .request = request, .best_cost = INFINITY};
+    search state = {ir, request, choose_has_independent_loop(ir), .best_cost = INFINITY};
     const char *obstacle = find_obstacle(&state);
     if (obstacle) {
         obstacle = arena_string(memory, obstacle, strlen(obstacle));
     } else {
         /* A pointwise kernel would be the same as a tile, with more to do for its indices. */
-        if (wants(&state, PLAN_TILE) &&
+        if (wants(&state, PLAN_TILE) && !needs_passes(&state) &&
             (request->schedule == PLAN_TILE || plan_why_not_pointwise(&state.drafts[0].kernel)))
-            add_tiles(&state);
+            add_tiles(&state, state.has_independent_loop);
+        if (wants(&state, PLAN_TILE) && state.has_independent_loop && request->passes != 1)
+            add_tiles(&state, 2);
         try_drafts(&state, candidates != NULL);
         qsort(state.found.items, (size_t)state.found.count, sizeof(candidate), compare_candidates);
         const candidate *best = state.found.items;

@@ -12,10 +12,8 @@ const char *choose_for_cpu(arena *memory, const ir_proc *ir, const plan_choice *
                            string_vec *candidates);
 
 /* side_by_side.c */
-bool choose_has_spectral_loop(const ir_proc *ir);
+bool choose_has_loop(const ir_proc *ir, int kind);
+bool choose_has_independent_loop(const ir_proc *ir);
 plan_cpu_passes choose_cpu_passes(const ir_proc *ir, const plan_choice *request);
-bool choose_wants_passes_in_threads(const ir_proc *ir, const plan_choice *request);
-const char *choose_passes_in_threads(arena *memory, const ir_proc *ir, const plan_choice *request, plan_kernel *kernel);
-string_vec choose_list_passes_in_threads(arena *memory, const ir_proc *ir);
 
 #endif

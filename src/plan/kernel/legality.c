@@ -52,7 +52,7 @@ const char *plan_why_not_level_lanes(const plan_kernel *march)
     const config *options = march->ir->options;
     if (!options->is_level_fastest)
         return "the layout is column-fastest";
-    if (march->choice.cpu_passes == PLAN_PASSES_IN_LANES)
+    if (march->choice.cpu_passes > PLAN_PASSES_IN_TURN)
         return "the lanes hold the passes of a loop";
     bool has_levels = false;
     VEC_EACH (step, &march->steps) {

@@ -117,11 +117,23 @@ int plan_next_register_step(int registers)
     return threads <= MOST_THREADS ? registers_within(threads) : 0;
 }
 
+/* One address serves all the members of a record, or all the components of an array. */
+static int count_level_addresses(const plan_kernel *kernel)
+{
+    int count = kernel->slot_counts[PLACE_LEVELS] + kernel->wide_slot_counts[PLACE_LEVELS];
+    if (kernel->record_bytes)
+        count -= kernel->record_bytes / config_real_bytes(kernel->ir->options) - 1;
+    VEC_EACH (place, &kernel->places)
+        if (place->kind == PLACE_LEVELS && place->components)
+            count -= plan_array_slots(kernel, place) - 1;
+    return count;
+}
+
 /* A march keeps its column's values in registers throughout, and a tile the addresses of some buffers. */
 static int fixed_registers(const plan_kernel *kernel)
 {
     return plan_register_overhead(kernel) + (kernel->schedule == PLAN_TILE
-                                                 ? min_int(kernel->slot_counts[PLACE_LEVELS], MOST_BUFFER_ADDRESSES) / 2
+                                                 ? min_int(count_level_addresses(kernel), MOST_BUFFER_ADDRESSES) / 2
                                                  : kernel->slot_counts[PLACE_COLUMN] * real_words(kernel));
 }
 
@@ -180,7 +192,8 @@ void plan_configure_kernel(plan_kernel *kernel, plan_choice choice)
     kernel->choice.registers = registers_within(kernel->max_threads);
     kernel->choice.threads = min_int(choice.threads, kernel->max_threads);
     /* The variants for tall columns need more: one has 64-bit addresses for its buffers, and the other is a loop. */
-    const int buffers = kernel->slot_counts[PLACE_LEVELS] + kernel->slot_counts[PLACE_COLUMN];
+    const int buffers =
+        count_level_addresses(kernel) + kernel->slot_counts[PLACE_COLUMN] + kernel->wide_slot_counts[PLACE_COLUMN];
     const int more = UNSHARED_TILE_REGISTERS + ADDRESS_WORDS * buffers;
     const bool needs_more = kernel->schedule == PLAN_TILE || kernel->schedule == PLAN_CHUNK;
     kernel->max_threads_fallback =

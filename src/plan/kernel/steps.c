@@ -5,7 +5,9 @@
 
 static void add_marker(lowering *lower, plan_step_kind kind, int mask, const ir_site *site)
 {
-    VEC_PUSH(lower->memory, &lower->kernel->steps, (plan_step){.kind = kind, .mask = mask, .site = site});
+    const bool is_side_by_side = lower->kernel->places.items[mask].is_wide;
+    VEC_PUSH(lower->memory, &lower->kernel->steps,
+             (plan_step){.kind = kind, .mask = mask, .site = site, .is_side_by_side = is_side_by_side});
 }
 
 static void add_steps(lowering *lower, ir_id owner, int mask)
@@ -18,6 +20,8 @@ static void add_steps(lowering *lower, ir_id owner, int mask)
         const column_pass *own = &placed->passes.items[pass], *before = own - 1;
         if (own->kind == STEP_LOOP && ir_is_counted_loop(ir_get(placed->proc, own->loop))) {
             const plan_step head = lowering_make_counted_loop(lower, own->loop);
+            if (placed->is_tile && plan_step_shares_out_passes(lower->kernel, &head)) /* before its limits are read */
+                add_marker(lower, STEP_BARRIER, 0, NULL);
             VEC_PUSH(lower->memory, &lower->kernel->steps, head);
             VEC_LAST(&lower->kernel->steps).mask = mask;
             add_steps(lower, own->loop, mask);
@@ -52,7 +56,8 @@ plan_kernel plan_draft_kernel(arena *memory, const ir_proc *ir, plan_target targ
                         .has_staging = is_tile && choice.staging,
                         .recomputes = is_tile && choice.recompute,
                         .has_turns = is_tile && choice.turns,
-                        .has_passes = choice.passes > 1 || choice.cpu_passes == PLAN_PASSES_IN_LANES};
+                        .has_passes = choice.passes > 1 || choice.cpu_passes > PLAN_PASSES_IN_TURN,
+                        .only_along_rows = choice.cpu_passes == PLAN_ROWS_IN_LANES};
     placed.scopes = ir_find_scopes(ir, ir_find_live(ir, &scratch), &scratch);
     placement_assign_roles(&placed);
     placement_assign_passes(&placed);

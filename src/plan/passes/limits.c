@@ -121,6 +121,23 @@ static void limit_step(const limiter *job, int index)
         }
 }
 
+/* A column can pass over a whole loop whose passes run side by side. */
+static void limit_loop(const limiter *job, int index)
+{
+    plan_step *head = &job->lower->kernel->steps.items[index];
+    need wanted = {0};
+    for (plan_step *step = head + 1; step->loop != head->loop; step++) {
+        const need own = find_step_need(job, step);
+        need_join(&wanted, &own);
+    }
+    for (const need_term *term = wanted.terms; term < wanted.terms + wanted.count; term++) {
+        const bool is_of_column = term->kind == LIMIT_HOLDS || term->kind == LIMIT_FAILS;
+        const int node = is_of_column ? known_beforehand(job, index, term->value) : 0;
+        if (node)
+            VEC_PUSH(job->lower->memory, &head->limits, (plan_limit){term->kind, node, 0});
+    }
+}
+
 static bool may_be_limited(const plan_step *step)
 {
     if (step->is_side_by_side || step->adds_terms)
@@ -140,6 +157,8 @@ void plan_limit_steps(lowering *lower)
         const plan_step *step = &kernel->steps.items[i];
         if (may_be_limited(step))
             limit_step(&job, i);
+        else if (step->kind == STEP_LOOP && plan_step_shares_out_passes(kernel, step))
+            limit_loop(&job, i);
         int ready = i + 1; /* the threads of a tile see each other's stores after a barrier */
         while (placed->is_tile && ready < kernel->steps.count && plan_step_has_body(&kernel->steps.items[ready]))
             ready++;

@@ -71,8 +71,7 @@ int lowering_buffer(lowering *lower, ir_id id)
         lower->buffers[id] = lower->kernel->places.count;
         VEC_PUSH(lower->memory, &lower->kernel->places,
                  (plan_place){kind, value->type, value->location, .value = id, .is_phi = value->op == IR_PHI,
-                              .is_wide = value->op != IR_PHI &&
-                                         placement_is_side_by_side(lower->placed, lower->placed->owners[id])});
+                              .is_wide = placement_is_wide(lower->placed, id)});
     }
     return lower->buffers[id];
 }
@@ -533,6 +532,26 @@ plan_step lowering_make_step(lowering *lower, int pass_index)
     return state.step;
 }
 
+static void find_clamps(pass_lowering *state, ir_id loop)
+{
+    const placement *placed = state->placed;
+    const ir_loop_view view = {placed->proc, placed->scopes, placed->is_uniform, loop};
+    map seen = {0};
+    for (ir_id id = loop; id < placed->proc->values.count; id++) {
+        const ir_value *write = ir_get(placed->proc, id);
+        if (write->op != IR_WRITE || !ir_is_within(placed->scopes, id, loop))
+            continue;
+        ir_own_index own;
+        const bool is_own = ir_find_own_index(&view, write->operands[IR_ADDRESS], &own);
+        INVARIANT(is_own);
+        if (!own.last || (*map_pair_slot(state->scratch, &seen, own.position, own.last))++)
+            continue;
+        const int position = resolve(state, own.position, 0);
+        const plan_clamp clamp = {position, resolve(state, own.last, 0)};
+        VEC_PUSH(state->lower->memory, &state->step.clamps, clamp);
+    }
+}
+
 plan_step lowering_make_counted_loop(lowering *lower, ir_id loop)
 {
     const ir_value *value = ir_get(lower->placed->proc, loop);
@@ -545,6 +564,8 @@ plan_step lowering_make_counted_loop(lowering *lower, ir_id loop)
     VEC_PUSH(&scratch, &state.step.body.nodes, (plan_node){0});
     for (int i = 0; i < COUNT_OF(state.step.bounds); i++)
         state.step.bounds[i] = resolve(&state, value->operands[i], 0);
+    if (plan_step_shares_out_passes(lower->kernel, &state.step))
+        find_clamps(&state, loop);
     VEC_MOVE(lower->memory, &state.step.body.nodes);
     arena_free(&scratch);
     return state.step;

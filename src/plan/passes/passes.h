@@ -37,11 +37,12 @@ typedef struct {
     arena *scratch;
     const ir_proc *proc;
     bool is_tile;
-    bool has_staging; /* of a tile: it loads each input once, into a buffer */
-    bool recomputes;  /* of a tile: a few operations on two buffered values are done by each step that needs them */
-    bool has_turns;   /* of a tile: a few outputs are finished before the work for the next ones begins */
-    bool is_host;     /* one pass, whose sinks are exports */
-    bool has_passes;  /* those of independent loops run side by side */
+    bool has_staging;     /* of a tile: it loads each input once, into a buffer */
+    bool recomputes;      /* of a tile: a few operations on two buffered values are done by each step that needs them */
+    bool has_turns;       /* of a tile: a few outputs are finished before the work for the next ones begins */
+    bool is_host;         /* one pass, whose sinks are exports */
+    bool has_passes;      /* those of independent loops run side by side */
+    bool only_along_rows; /* but only in spectral loops */
     const ir_id *scopes;
     const ir_id *arrays;    /* by id of a state */
     const bool *is_uniform; /* by id; null on the host */
@@ -57,10 +58,20 @@ typedef struct {
 void placement_assign_roles(placement *placed);
 void placement_assign_passes(placement *placed);
 
-/* Whether the passes of that loop, which may be 0, run side by side. */
+/* Whether the passes of that loop, which may be 0, or of one around it run side by side. */
 static inline bool placement_is_side_by_side(const placement *placed, ir_id loop)
 {
-    return placed->has_passes && ir_is_independent_loop(ir_get(placed->proc, loop));
+    while (placed->has_passes && loop && !ir_is_independent_loop(ir_get(placed->proc, loop)))
+        loop = placed->scopes[loop];
+    return placed->has_passes && loop &&
+           (!placed->only_along_rows || ir_get(placed->proc, loop)->part == IR_SPECTRAL_LOOP);
+}
+
+/* Whether the value, if it is no array, differs among passes that run side by side. Their sums do not. */
+static inline bool placement_is_wide(const placement *placed, ir_id id)
+{
+    const ir_id owner = placed->owners[id];
+    return placement_is_side_by_side(placed, ir_get(placed->proc, id)->op == IR_PHI ? placed->scopes[owner] : owner);
 }
 
 /* The loop that runs at each point by itself and in which `id` is computed, or 0. */

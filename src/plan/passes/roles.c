@@ -21,9 +21,9 @@ static bool is_resident_field(const placement *placed, const ir_value *field)
 static bool is_resident_element(const placement *placed, ir_id id, const bool *is_overwritten)
 {
     const ir_value *read = ir_get(placed->proc, id);
-    return read->op == IR_READ && read->index && !is_overwritten[read->index] && !placed->has_passes &&
-           placed->is_uniform[read->operands[IR_ADDRESS]] && !placement_point_loop(placed, id) &&
-           is_resident_field(placed, read);
+    return read->op == IR_READ && read->index && !is_overwritten[read->index] &&
+           (placed->is_tile || !placement_is_wide(placed, id)) && placed->is_uniform[read->operands[IR_ADDRESS]] &&
+           !placement_point_loop(placed, id) && is_resident_field(placed, read);
 }
 
 /* In a march, a short computation on at most two fields costs less than a buffer's write and read. */
@@ -48,10 +48,10 @@ static bool is_recomputed_in_tile(const placement *placed, const ir_value *value
     return own->has_shift && own->cost <= MOST_COST_ACROSS_BARRIER;
 }
 
-/* A long loop would go to the host's memory for a field in each pass. A block's threads go together. */
+/* A long loop would go to the host's memory for a field in each pass. */
 static bool is_far_from_passes(const placement *placed, const ir_value *value)
 {
-    return value->op == IR_FIELD && !(placed->has_passes && placed->is_tile) && !placed->proc->options->no_shared &&
+    return value->op == IR_FIELD && !placed->proc->options->no_shared &&
            !placed->proc->arguments.items[value->index].is_profile;
 }
 
@@ -125,7 +125,7 @@ static void find_sinks(placement *placed)
             continue;
         VEC_PUSH(placed->scratch, &placed->sinks, (pass_sink){.value = phi->operands[IR_START], .phi = id});
         pass_sink next = {.value = phi->operands[IR_NEXT], .phi = id, .is_next = true};
-        next.is_sum = placement_is_side_by_side(placed, phi->operands[IR_PHI_LOOP]);
+        next.is_sum = placement_is_side_by_side(placed, phi->operands[IR_PHI_LOOP]) && !placement_is_wide(placed, id);
         if (next.is_sum)
             next.value = term_of_sum(proc, id);
         VEC_PUSH(placed->scratch, &placed->sinks, next);
@@ -142,6 +142,7 @@ static void find_profiles(placement *placed)
             value->op == IR_FIELD && proc->arguments.items[value->index].is_profile && ir_has_levels(value->location);
         varies[id] =
             !reads_profile && placed->roles[id] != ROLE_UNIFORM && !cone_can_hold(value) && value->op != IR_COPY;
+        varies[id] |= placement_is_wide(placed, id);
         for (int i = 0; i < value->operand_count && !varies[id]; i++) {
             varies[id] = varies[value->operands[i]];
             reads_profile |= placed->is_profile[value->operands[i]];

@@ -54,7 +54,7 @@ static lifetime *find_lifetimes(const plan_kernel *kernel, arena *scratch, int_v
 static bool can_follow(const plan_kernel *kernel, const lifetime *lives, int earlier, int later)
 {
     const plan_place *a = &kernel->places.items[earlier], *b = &kernel->places.items[later];
-    if (a->type != b->type || a->is_wide != b->is_wide || a->is_by_column != b->is_by_column || a->is_mask ||
+    if (a->type != b->type || a->is_wide != b->is_wide || a->is_in_record != b->is_in_record || a->is_mask ||
         b->is_mask)
         return false;
     if (lives[earlier].last < lives[later].first)
@@ -64,31 +64,60 @@ static bool can_follow(const plan_kernel *kernel, const lifetime *lives, int ear
 }
 
 /* `at` gathers only from the usual layout. */
-static void find_buffers_by_column(plan_kernel *kernel)
+static void find_records(plan_kernel *kernel)
 {
     VEC_EACH (step, &kernel->steps)
         VEC_EACH (node, &step->body.nodes) {
             plan_place *place = &kernel->places.items[node->place];
-            place->is_by_column |= step->is_side_by_side && place->kind == PLACE_LEVELS && !place->is_wide;
+            place->is_in_record |=
+                step->is_side_by_side && place->kind == PLACE_LEVELS && !place->is_wide && !place->components;
         }
     VEC_EACH (step, &kernel->steps)
         VEC_EACH (node, &step->body.nodes)
             if (node->kind == NODE_GATHER && !step->is_side_by_side)
-                kernel->places.items[node->place].is_by_column = false;
+                kernel->places.items[node->place].is_in_record = false;
 }
 
-/* Slots of one layout are neighbours. On a GPU, a wide buffer takes one for each pass. */
+/* An odd number of cells from one record to the next keeps neighbouring threads in different banks. A large record
+ * is an odd number of the pieces that one instruction can load. */
+static int pad_record(const plan_kernel *kernel, int bytes)
+{
+    enum { WIDEST_LOAD = 16, LARGE_RECORD = 64 };
+    const int unit = bytes >= LARGE_RECORD ? WIDEST_LOAD : config_real_bytes(kernel->ir->options);
+    return bytes ? ((bytes + unit - 1) / unit | 1) * unit : 0;
+}
+
+/* Sets the starts of the slots that are in a GPU's records, with the widest members first. */
+static void lay_out_record(plan_kernel *kernel, const int_vec *tenants, int *starts)
+{
+    static const ir_type types[] = {IR_REAL, IR_INT, IR_BOOL};
+    int bytes = 0;
+    for (int i = 0; i < COUNT_OF(types); i++)
+        for (int slot = 0; slot < tenants->count; slot++) {
+            const plan_place *place = &kernel->places.items[tenants->items[slot]];
+            if (place->is_in_record && place->type == types[i]) {
+                starts[slot] = bytes;
+                bytes += plan_uniform_bytes(kernel->ir->options, place->type);
+            }
+        }
+    kernel->record_bytes = pad_record(kernel, bytes);
+    kernel->slot_counts[PLACE_LEVELS] = kernel->record_bytes / config_real_bytes(kernel->ir->options);
+}
+
+/* Slots of one layout are neighbours. A GPU counts the wide ones apart, since their size comes with the launch. */
 static void sort_slots(plan_kernel *kernel, const int_vec *tenants, arena *scratch)
 {
+    const bool is_on_gpu = kernel->target == PLAN_CUDA;
     for (plan_place_kind kind = PLACE_LEVELS; kind < PLACE_KIND_COUNT; kind++) {
         int *starts = ARENA_ARRAY(scratch, int, tenants[kind].count);
+        if (is_on_gpu && kind == PLACE_LEVELS)
+            lay_out_record(kernel, &tenants[kind], starts);
         for (int layout = 0; layout <= 2; layout++)
             for (int slot = 0; slot < tenants[kind].count; slot++) {
                 const plan_place *place = &kernel->places.items[tenants[kind].items[slot]];
-                if (layout != place->is_by_column + 2 * place->is_wide)
-                    continue;
-                starts[slot] = kernel->slot_counts[kind];
-                kernel->slot_counts[kind] += kernel->target == PLAN_CUDA && place->is_wide ? kernel->choice.passes : 1;
+                if (layout == place->is_in_record + 2 * place->is_wide && !(is_on_gpu && place->is_in_record))
+                    starts[slot] =
+                        (is_on_gpu && place->is_wide ? kernel->wide_slot_counts : kernel->slot_counts)[kind]++;
             }
         VEC_EACH (place, &kernel->places)
             if (place->kind == kind && !place->components)
@@ -96,21 +125,24 @@ static void sort_slots(plan_kernel *kernel, const int_vec *tenants, arena *scrat
     }
 }
 
-/* The proc's own arrays come last, and last of all those that grow with the call, which count as one slot here. */
+/* The proc's own arrays come last, and last of all those that grow with the call. */
 static void add_arrays(plan_kernel *kernel)
 {
     for (int grows = 0; grows <= 1; grows++)
         VEC_EACH (place, &kernel->places)
             if (place->kind == PLACE_LEVELS && place->components && plan_place_grows(kernel, place) == grows) {
                 place->slot = kernel->slot_counts[PLACE_LEVELS];
-                kernel->slot_counts[PLACE_LEVELS] += grows ? 1 : (int)ir_get(kernel->ir, place->components)->number;
+                kernel->slot_counts[PLACE_LEVELS] += plan_array_slots(kernel, place);
             }
 }
 
 void plan_assign_slots(plan_kernel *kernel, arena *scratch)
 {
     if (kernel->target == PLAN_CPU)
-        find_buffers_by_column(kernel);
+        find_records(kernel);
+    else if (plan_has_passes_in_threads(kernel))
+        VEC_EACH (place, &kernel->places)
+            place->is_in_record = place->kind == PLACE_LEVELS && !place->is_wide && !place->components;
     int_vec born = {0};
     const lifetime *lives = find_lifetimes(kernel, scratch, &born);
     int_vec tenants[PLACE_KIND_COUNT] = {0}; /* the latest of each slot */

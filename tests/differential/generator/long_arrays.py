@@ -214,7 +214,8 @@ def independent_passes(g: Generator, place: Place) -> Block:
     name, band, extent = g.fresh("i"), g.fresh("i"), some_extent(g)
     sums = g.random.sample(place.real_targets(), min(len(place.real_targets()), g.one_of(1, 1, 2, 3)))
     has_bands = g.chance(0.4)
-    stored = [] if has_bands else [each for each in arrays_in(place.targets, extent) if g.chance(0.3)]
+    stored = [each for each in arrays_in(place.targets, extent) if g.chance(0.5)]
+    own_index = g.one_of(name, name, name, f"{name} + count - 2")
     unread = {*sums, *(each.value for each in stored)}
     inner = place.under("scalar")
     inner.scope = Scope(tuple(each for each in place.scope.symbols if each.value not in unread))
@@ -222,12 +223,22 @@ def independent_passes(g: Generator, place: Place) -> Block:
     if has_bands:
         inner.declare_counter(band, "scalar")
     inner.declare_counter(name, "scalar", "a band" if has_bands else extent)
+    for array in arrays_in(place.scope.symbols, extent):
+        if array.value not in unread or array in stored:
+            inner.declare(replace(array.value, template=f"{array.value}[{own_index}]"))
     body = g.block(inner) + (sweep(g, inner) if g.chance(0.6) else ())
     for total in sums:
         added = Statement(f"{total} += {{}}", (g.defined(inner.scope, "real", total.location, g.size()),))
         condition = g.defined(inner.scope, "bool", total.location, 1)
         body += (Statement("if {}", (condition,), (added,)) if g.chance(0.15) else added,)
-    body += tuple(store_at_counter(g, inner, target, name) for target in stored)
+    stores = tuple(store_at_counter(g, inner, target, own_index) for target in stored)
+    repeats = g.one_of("count", "nc") if stores and g.chance(0.25) else None
+    body += (Statement(f"for {g.fresh('i')} in range({repeats})", body=stores),) if repeats else stores
+    for array in arrays_in(place.targets, extent) if has_bands else ():
+        if array not in stored and array.value.type == "real" and g.chance(0.5):
+            body += (
+                Statement(f"{array.value}[{band}] += {{}}", (g.defined(inner.scope, "real", array.value.location, 1),)),
+            )
     if not has_bands:
         return (Statement(f"for {name} in range({extent})", body=body),)
     passes = Statement(f"for {name} in range(counts[{band}], 4 * counts[{band} + 1])", body=body)

@@ -1,0 +1,116 @@
+// How the threads of a block share out the passes of a loop that run side by side. Each column has a cell for each
+// pass in a wide buffer. What the passes have in common lies in a record for each point.
+#ifndef FUSE_PASSES_CUH
+#define FUSE_PASSES_CUH
+
+#include "cuda/blocks.cuh"
+
+namespace // models of different precision or layout link together
+{
+
+// What the neighbouring threads of a warp hold.
+enum fuse_lanes { FUSE_COLUMN_LANES, FUSE_LEVEL_LANES, FUSE_PASS_LANES };
+
+// A thread's work: in column c of the tile and the pass `lane` of those that are running, every rows-th level.
+struct fuse_share {
+    bool exists;
+    int c, lane, cell, row, rows;
+};
+
+// The count and the width are powers of two.
+struct fuse_passes {
+    int count, width;
+    fuse_lanes order;
+
+    __forceinline__ __device__ int cell(int c, int lane) const
+    {
+        return order == FUSE_PASS_LANES ? c * count + lane : lane * width + c;
+    }
+
+    __forceinline__ __device__ fuse_share of_cell(const fuse_tile &tile, int lanes, unsigned cell) const
+    {
+        const int inner = order == FUSE_PASS_LANES ? count : width;
+        const int low = (int)cell & (inner - 1), high = (int)(cell >> (__ffs(inner) - 1));
+        const int c = order == FUSE_PASS_LANES ? high : low, lane = order == FUSE_PASS_LANES ? low : high;
+        const bool exists = (unsigned)c < (unsigned)tile.columns && (unsigned)lane < (unsigned)lanes;
+        return fuse_share{exists, width == 1 ? 0 : c, lane, (int)cell, 0, 1};
+    }
+
+    // In the steps at every point, while `lanes` passes are running.
+    __forceinline__ __device__ fuse_share of_points(const fuse_shape &shape, const fuse_tile &tile, int lanes) const
+    {
+        const unsigned thread = threadIdx.x, cells = count * width;
+        if (order == FUSE_PASS_LANES && lanes < count) { // a short loop would leave most of each warp idle
+            const unsigned used = lanes * width, rows = blockDim.x / used, row = thread / used, rest = thread % used;
+            const int c = width == 1 ? 0 : (int)(rest / lanes), lane = (int)rest - c * lanes;
+            return fuse_share{row < rows && c < tile.columns, c, lane, cell(c, lane), (int)row, (int)rows};
+        }
+        fuse_share share = of_cell(tile, lanes, order == FUSE_LEVEL_LANES ? thread / shape.rows : thread & (cells - 1));
+        share.row = (int)(order == FUSE_LEVEL_LANES ? thread % shape.rows : thread >> (__ffs((int)cells) - 1));
+        share.rows = shape.rows;
+        return share;
+    }
+
+    // In a sweep, or in work on whole columns. The `turn`s between two barriers go to different warps, and so run at
+    // once. They leave the first two warps to the sums, and blocks differ in the scheduler that they load.
+    __forceinline__ __device__ fuse_share of_columns(const fuse_tile &tile, int lanes, int turn) const
+    {
+        const unsigned span = (count * width + 31) & ~31, first = 32 * (2 + (blockIdx.x & 3)) + turn * span;
+        return of_cell(tile, lanes, threadIdx.x - (first + span <= blockDim.x ? first : blockDim.x - span));
+    }
+};
+
+// A kernel that never has more than one column in a block says so, and then needs no arithmetic on c.
+FUSE_DEVICE fuse_passes fuse_begin_passes(const fuse_shape &shape, fuse_lanes order, bool has_one_column)
+{
+    const int width = has_one_column ? 1 : shape.tile_columns;
+    return fuse_passes{(int)(blockDim.x / (unsigned)(width * shape.rows)), width, order};
+}
+
+// The wide buffers follow the `others`.
+template <typename T>
+FUSE_DEVICE fuse_buffer<T> fuse_wide_level_buffer(const fuse_shape &shape, const fuse_tile &tile,
+                                                  const fuse_passes &passes, int others, int slot)
+{
+    return fuse_level_buffer<T>(shape, tile, others + slot * passes.count, true);
+}
+
+template <typename T>
+FUSE_DEVICE fuse_buffer<T> fuse_wide_column_buffer(const fuse_tile &tile, const fuse_passes &passes, int others,
+                                                   int slot)
+{
+    return fuse_column_buffer<T>(tile, others + slot * passes.count);
+}
+
+// One register then points to all the members of a record, and one instruction loads several.
+template <typename T, int record_bytes> struct fuse_member {
+    char *first;
+    int pitch;
+
+    __forceinline__ __device__ T &operator()(int c, int k) const
+    {
+        return *(T *)(first + (int64_t)(c * pitch + k) * record_bytes);
+    }
+    __forceinline__ __device__ T get(int c, int k) const
+    {
+        return fuse_fresh((*this)(c, k));
+    }
+};
+
+template <typename T, int record_bytes>
+FUSE_DEVICE fuse_member<T, record_bytes> fuse_record_member(const fuse_shape &shape, const fuse_tile &tile, int offset)
+{
+    return fuse_member<T, record_bytes>{(char *)tile.level_cells + offset, shape.pitch};
+}
+
+// An entry of a table, in a row that is in range. The entry point has checked that 32 bits hold the bytes of a row, so
+// one instruction finds the address.
+template <typename T> FUSE_DEVICE T fuse_in_row(const T *table, int32_t row, int64_t length, int32_t index)
+{
+    const char *in_first_row = (const char *)(table + fuse_clamp_index(index, length));
+    return *(const T *)(in_first_row + (uint64_t)(uint32_t)row * (uint32_t)(length * sizeof(T)));
+}
+
+} // namespace
+
+#endif
