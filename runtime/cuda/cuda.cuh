@@ -14,10 +14,19 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
-// nvcc compiles the next statement twice, with `near_end` true and false. Most batches of levels so need no test of the
-// level, and no branch around a store, which would keep their levels from overlapping.
-#define FUSE_PEEL_ENDS(is_near_end)                                                                                    \
-    _Pragma("unroll") for (int near_end = 0; near_end < 2; near_end++) if (near_end == (int)(is_near_end))
+// Loops of `batch` over the first levels of a march's batches. nvcc compiles the body twice, with `near_end` true and
+// false. The batches from one inner level to the other so get a tight loop, with no test of the level, no clamped
+// index, and no branch around a store, which would keep their levels from overlapping.
+#define FUSE_BATCHES(first, last, inner_first, inner_last, step, before)                                               \
+    _Pragma("unroll 1") for (int batch = (first); !((last)before batch);)                                              \
+        _Pragma("unroll") for (int near_end = 1; near_end >= 0; near_end--) _Pragma("unroll 1") for (                  \
+            ; near_end ? !((last)before batch) && (batch before(inner_first) || (inner_last)before batch)              \
+                       : !((inner_last)before batch);                                                                  \
+            batch += (step))
+#define FUSE_BATCHES_UP(first, last, inner_first, inner_last, size)                                                    \
+    FUSE_BATCHES(first, last, inner_first, inner_last, size, <)
+#define FUSE_BATCHES_DOWN(first, last, inner_first, inner_last, size)                                                  \
+    FUSE_BATCHES(first, last, inner_first, inner_last, -(size), >)
 
 namespace // models of different precision or layout link together
 {

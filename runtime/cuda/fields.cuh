@@ -50,9 +50,9 @@ FUSE_DEVICE int64_t fuse_level_at(const fuse_column &column, int k)
 }
 
 // Level k, or the highest if k is outside the column. There any value will do, and this needs no branch.
-FUSE_DEVICE int fuse_within(int k, int count)
+FUSE_DEVICE int fuse_within(int k, int count, bool near_end = true)
 {
-    return (int)min((unsigned)k, (unsigned)count - 1);
+    return near_end ? (int)min((unsigned)k, (unsigned)count - 1) : k;
 }
 
 FUSE_DEVICE int64_t fuse_at(const fuse_column &column, int k, int component = 0, int components = 1)

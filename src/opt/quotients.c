@@ -50,9 +50,10 @@ static ir_id relax_value(rewriter *rewrite, ir_id old, const ir_value *shape)
     if (is_exact ? !is_from_host : !has_shared_divisor(rewrite, old))
         return is_exact ? 0 : ir_binary(proc, IR_NEAR_QUOTIENT, x, divisor);
     const ir_id scale = ir_unary(proc, IR_SCALE, divisor), reciprocal = ir_binary(proc, IR_RECIPROCAL, divisor, scale);
-    if (!is_exact)
-        return ir_binary(proc, IR_MUL, ir_binary(proc, IR_MUL, x, reciprocal), scale);
+    /* The scale is known long before the reciprocal, so its product is off a sweep's chain. */
     const ir_id scaled = ir_binary(proc, IR_MUL, x, scale);
+    if (!is_exact)
+        return ir_binary(proc, IR_MUL, scaled, reciprocal);
     return ir_ternary(proc, IR_QUOTIENT, scaled, ir_binary(proc, IR_MUL, divisor, scale), reciprocal);
 }
 

@@ -97,21 +97,16 @@ static void print_needed_loads(const batched_step *batch, const char **arrays, c
     cuda_close_if_needed(print);
 }
 
-/* `peeling` is the line that has nvcc compile the work twice, or null. */
-static void print_work(const batched_step *batch, const char **arrays, const char *peeling)
+static void print_work(const batched_step *batch, const char **arrays)
 {
     cuda_kernel *emit = batch->emit;
     const plan_step *whole = emit->print.step;
     emit->print.step = &batch->step;
     open_if_needed(batch, 1);
-    if (peeling)
-        text_line(emit->print.out, "%s", peeling);
     emit->batches = arrays;
-    emit->print.is_peeled = peeling != NULL;
     open_slots(batch, "batch");
     printer_print_body(&emit->print);
     text_close(emit->print.out, "}");
-    emit->print.is_peeled = false;
     emit->batches = NULL;
     if (cuda_open_fills(&emit->print)) {
         open_slots(batch, "batch");
@@ -137,11 +132,16 @@ static const char *end_of(const printer *print, const plan_step *step, bool is_s
     return printer_plus(print->memory, "levels", step->highest);
 }
 
-static void open_batches(const printer *print, const plan_step *step, const char *start)
+/* In an inner batch, so many levels from its first on are far enough from the column's ends. */
+static void open_batches(const printer *print, const plan_step *step, int reach)
 {
-    text_line(print->out, "#pragma unroll 1");
-    text_open(print->out, "for (int batch = %s; batch %s %s; batch %c= %d) {", start,
-              step->direction > 0 ? "<=" : ">=", end_of(print, step, false), step->direction > 0 ? '+' : '-',
+    int lowest, highest;
+    printer_find_inner_levels(step, &lowest, &highest);
+    const bool is_up = step->direction > 0;
+    const char *low = arena_printf(print->memory, "%d", lowest + (is_up ? 0 : reach - 1));
+    const char *high = printer_plus(print->memory, "levels", highest - (is_up ? reach - 1 : 0));
+    text_open(print->out, "FUSE_BATCHES_%s(%s, %s, /* inner */ %s, %s, /* size */ %d) {", is_up ? "UP" : "DOWN",
+              end_of(print, step, true), end_of(print, step, false), is_up ? low : high, is_up ? high : low,
               step->batch);
 }
 
@@ -157,15 +157,12 @@ static void print_batches(cuda_kernel *emit, const plan_step *step)
         ahead = declare_arrays(&batch, "_ahead");
         print_loads(&batch, end_of(print, step, true), ahead, NULL);
     }
-    open_batches(print, step, end_of(print, step, true));
+    open_batches(print, step, (ahead ? 2 : 1) * step->batch);
+    print->is_peeled = true;
     const char **arrays = declare_arrays(&batch, "_batch");
     print_needed_loads(&batch, arrays, ahead);
-    int lowest, highest;
-    printer_find_inner_levels(step, &lowest, &highest);
-    const int span = step->batch - 1, is_up = step->direction > 0;
-    print_work(&batch, arrays,
-               arena_printf(print->memory, "FUSE_PEEL_ENDS(batch < %d || batch > %s)", lowest + (is_up ? 0 : span),
-                            printer_plus(print->memory, "levels", highest - (is_up ? span : 0))));
+    print_work(&batch, arrays);
+    print->is_peeled = false;
     text_close(print->out, "}");
 }
 
@@ -197,7 +194,7 @@ static void print_chunk(cuda_kernel *emit, const plan_step *step)
         text_line(print->out, "    __syncthreads();");
     }
     emit->store_guard = step->direction > 0 ? "chunk.exists && k >= chunk.first" : "chunk.exists && k <= chunk.first";
-    print_work(&batch, arrays, NULL);
+    print_work(&batch, arrays);
     emit->store_guard = NULL;
     text_line(print->out, "if (is_cut || %s %c %s)",
               printer_plus(print->memory, "batch", step->direction * step->batch), step->direction > 0 ? '>' : '<',
@@ -257,6 +254,6 @@ void cuda_print_points(cuda_kernel *emit, const plan_step *step)
     text_open(out, "for (int batch = %s; batch < %s; batch += %d * %s) {", row, count, step->batch, rows);
     const char **arrays = declare_arrays(&batch, "_batch");
     print_needed_loads(&batch, arrays, NULL);
-    print_work(&batch, arrays, NULL);
+    print_work(&batch, arrays);
     text_close(out, "}");
 }
