@@ -19,10 +19,11 @@
 // index, and no branch around a store, which would keep their levels from overlapping.
 #define FUSE_BATCHES(first, last, inner_first, inner_last, step, before)                                               \
     _Pragma("unroll 1") for (int batch = (first); !((last)before batch);)                                              \
-        _Pragma("unroll") for (int near_end = 1; near_end >= 0; near_end--) _Pragma("unroll 1") for (                  \
-            ; near_end ? !((last)before batch) && (batch before(inner_first) || (inner_last)before batch)              \
-                       : !((inner_last)before batch);                                                                  \
-            batch += (step))
+        _Pragma("unroll") for (int near_end = 1; near_end >= 0; near_end--)                                            \
+            _Pragma("unroll 1") for (; near_end ? !((last)before batch) &&                                             \
+                                                      (batch before(inner_first) || (inner_last)before batch)          \
+                                                : !((inner_last)before batch);                                         \
+                                     batch += (step))
 #define FUSE_BATCHES_UP(first, last, inner_first, inner_last, size)                                                    \
     FUSE_BATCHES(first, last, inner_first, inner_last, size, <)
 #define FUSE_BATCHES_DOWN(first, last, inner_first, inner_last, size)                                                  \

@@ -76,6 +76,19 @@ static void check_kernel(verifier *verify, const plan_kernel *kernel)
     INVARIANT(verify->plan->target == PLAN_CPU || kernel->param_bytes <= kernel->ir->options->param_limit);
 }
 
+/* What a value was before the loops that hand it on unchanged. */
+static ir_id before_idle_loops(const ir_proc *ir, ir_id state)
+{
+    while (ir_get(ir, state)->op == IR_RESULT) {
+        const ir_id phi = ir_get(ir, state)->operands[0];
+        const ir_id *operands = ir_get(ir, phi)->operands;
+        if (before_idle_loops(ir, operands[IR_NEXT]) != phi)
+            break;
+        state = operands[IR_START];
+    }
+    return state;
+}
+
 void plan_verify(const plan_proc *plan)
 {
     verifier verify = {.plan = plan};
@@ -84,7 +97,8 @@ void plan_verify(const plan_proc *plan)
         check_kernel(&verify, kernel);
     VEC_EACH (store, &plan->ir->stores) {
         const int *writes = map_find_pair(&verify.written, store->argument, store->component);
-        INVARIANT(ir_get(plan->ir, store->value)->op == IR_ARRAY ? !writes : writes && *writes == 1);
+        const bool is_unchanged_array = ir_get(plan->ir, before_idle_loops(plan->ir, store->value))->op == IR_ARRAY;
+        INVARIANT(is_unchanged_array ? !writes : writes && *writes == 1);
     }
     arena_free(&verify.scratch);
 }

@@ -252,7 +252,7 @@ const char *cuda_load_at(const cuda_kernel *cuda, const plan_node *node, int off
                             printer_zero(&cuda->print, node->type));
     if (test)
         level = arena_printf(memory, "fuse_within(%s, %s%s)", level, printer_level_count(place->location),
- cuda->print.is_peeled ? ", near_end" : "");
+                             cuda->print.is_peeled ? ", near_end" : "");
     return as_value(emit, node->type, element(cuda, node, level, true));
 }
 

@@ -127,6 +127,10 @@ static double freedom(const noise_source *noise, ir_id id, const double *x, doub
 static double disturb(eval_noise *self, ir_id id, const double *operands, double result)
 {
     noise_source *noise = (noise_source *)self;
+    /* Contracted into a sum, a product need not overflow. */
+    if (isinf(result) && isfinite(operands[0]) && ir_get(noise->proc, id)->op == IR_MUL && isfinite(operands[1]) &&
+        freedom(noise, id, operands, result) > 0)
+        return copysign(noise->proc->options->is_f32 ? FLT_MAX : DBL_MAX, result);
     const double size = result != 0 && isfinite(result) ? freedom(noise, id, operands, result) : 0;
     if (size == 0)
         return result;
