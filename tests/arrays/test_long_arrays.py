@@ -72,3 +72,26 @@ def test_the_code_does_not_grow_with_the_length(source, tmp_path):
 def test_what_needs_a_list_is_refused_by_name(body, words, tmp_path):
     (tmp_path / "p.fuse").write_text(f"proc p(in x: center, in n: int center, inout q: center[..]) {{ {body} }}")
     assert words in run_fusec(tmp_path / "p.fuse", "-o", tmp_path / "out", status=1).stderr
+
+
+ELEMENT_IN_RANGE = """proc p(in a: center, in cells: int column, inout q: center[N]) {
+    for i in range(1, len(q)) { over range(cells) { q[i] = VALUE } }
+}"""
+
+
+@pytest.mark.parametrize("backend", ["ref", "cpu"])
+def test_a_short_range_spoils_only_the_elements_that_it_assigns(backend, tmp_path):
+    source = ELEMENT_IN_RANGE.replace("N", str(LONG)).replace("VALUE", "bottom(shift(a, 1))")
+    given = {
+        "a": ("column level", np.tile([1.0, 2, 3], (2, 1))),
+        "cells": ("column", np.int32([1, 2])),
+        "q": ("column tracer level", np.full((2, LONG, 3), 7.0)),
+    }
+    wanted = np.full((2, LONG, 3), 7.0)
+    wanted[0, 1:, 0], wanted[1, 1:, :2] = np.nan, 2
+    np.testing.assert_array_equal(run_source(tmp_path, source, given, backend=backend)["q"], wanted)
+
+
+def test_an_element_in_a_range_is_one_store(tmp_path):
+    (tmp_path / "p.fuse").write_text(ELEMENT_IN_RANGE.replace("N", "..").replace("VALUE", "a * i"))
+    assert run_fusec(tmp_path / "p.fuse", "--dump=ir").stdout.count("= loop") == 1

@@ -58,8 +58,8 @@ def test_a_field_that_is_written_never_takes_the_read_only_path(tmp_path, schedu
     assert re.search(r"ld\.global\.f64", ptx) and re.search(r"ld\.global\.nc\.f64", ptx)
 
 
-def test_a_template_has_no_chain_of_const_variables(tmp_path):
-    """nvcc's time would double with each link."""
+def test_a_template_or_a_vector_kernel_has_no_chain_of_const_variables(tmp_path):
+    """The time of nvcc or clang would double with each link."""
     source = """proc main(in x: center, out y: center) {
         var a = 0.3 * x
         for i in range(32) { a = a * (1 - a) }
@@ -68,6 +68,10 @@ def test_a_template_has_no_chain_of_const_variables(tmp_path):
     code = Model(tmp_path, source, "--schedule", "schedule=tile").cu.read_text()
     body = code.split("__global__")[1].split("{", 1)[1].split("\n}")[0]
     assert "template <" in code and "real a_" in code and "const real" not in body
+    (tmp_path / "chain.fuse").write_text(source)
+    run_fusec(tmp_path / "chain.fuse", "--target=cpu", "-o", tmp_path)
+    vectors = (tmp_path / "chain_cpu.c").read_text()
+    assert "vreal a_" in vectors and "const vreal" not in vectors
 
 
 def sweep_of(count, statement):

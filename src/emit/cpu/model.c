@@ -50,7 +50,8 @@ static void print_kernel(cpu_kernel *emit, const proc_emitter *proc, int index)
                             emit,
                             emit->common.value_names,
                             .kernel = kernel,
-                            .precede = cpu_prefetch_before};
+                            .precede = cpu_prefetch_before,
+                            .omits_const = true};
     names_claim(&emit->common.scope, "is_running", "");
     names_claim(&emit->common.scope, "is_outer", "");
     if (has_members(kernel))

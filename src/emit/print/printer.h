@@ -47,7 +47,8 @@ struct printer {
 
     /* Prints what goes before a statement. May be null. */
     void (*precede)(printer *print, const plan_statement *statement);
-    bool omits_const; /* nvcc's time doubles with each link of a chain of `const` variables in a template */
+    /* Each link of a chain of `const` variables doubles nvcc's time in a template, and clang's for vectors. */
+    bool omits_const;
 
     map constants; /* those that are declared, to their entries in `constant_names` */
     string_vec constant_names;

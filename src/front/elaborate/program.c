@@ -127,7 +127,7 @@ static ir_proc *elaborate_rolled(front_end *front, ast_declaration *declaration)
     e.rolls_constants = proc->rolls_constants = true;
     const attempt trial = attempt_begin(&e);
     entry_elaborate(&e, declaration, false);
-    const bool is_sound = attempt_discard(&e, trial);
+    const bool is_sound = attempt_discard(&e, trial) && !ranges_need_lists(&e, proc);
     if (is_sound && e.ranges.count > 0)
         *proc = *ranges_lower(&e, proc);
     arena_free(&scratch);

@@ -98,3 +98,13 @@ ir_proc *ranges_lower(elaborator *e, const ir_proc *proc)
 {
     return copy_proc(proc, find_live_with_ends(e, proc), lower_value, e, e->memory);
 }
+
+bool ranges_need_lists(const elaborator *e, const ir_proc *proc)
+{
+    const bool *is_live = find_live_with_ends(e, proc);
+    VEC_EACH (range, &e->ranges)
+        if ((*range)->sets_rolled_element && is_live[(*range)->least_cells] &&
+            range_find_least_cells(proc, is_live, *range) > 1)
+            return true;
+    return false;
+}

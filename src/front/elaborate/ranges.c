@@ -68,6 +68,12 @@ ir_id range_runs(elaborator *e, const level_range *range, ir_location location)
     return range->outer ? ir_binary(proc, IR_AND, range_runs(e, range->outer, location), own) : own;
 }
 
+void range_note_rolled_element(elaborator *e)
+{
+    for (const level_range *range = e->range; range; range = range->outer)
+        e->ranges.items[range->number - 1]->sets_rolled_element = true;
+}
+
 static value *check_outer_leaf(elaborator *e, value *const *leaves, void *context)
 {
     const ast_expr *expr = context;
@@ -101,6 +107,38 @@ static ir_id select_between(elaborator *e, ir_type type, ir_id condition, ir_id 
     return cell_emit(e, IR_SELECT, type, (ir_id[]){condition, then, otherwise}, 3, 0);
 }
 
+static bool picks_element(const ir_proc *proc, ir_id condition, int depth)
+{
+    enum { MOST_CONJUNCTS = 8 };
+    const ir_value *test = ir_get(proc, condition);
+    if (test->op == IR_AND && depth < MOST_CONJUNCTS)
+        return picks_element(proc, test->operands[0], depth + 1) || picks_element(proc, test->operands[1], depth + 1);
+    return test->op == IR_EQ &&
+           (ir_get(proc, test->operands[0])->op == IR_AXIS || ir_get(proc, test->operands[1])->op == IR_AXIS);
+}
+
+/* If `updated` is the long array `old` with some elements replaced, the same with each replaced only where `runs`
+ * holds; and otherwise 0. Each then stays one store, where a select of the whole array would be a loop. */
+static ir_id confine_elements(elaborator *e, const level_range *range, ir_id updated, ir_id old, ir_id runs)
+{
+    int_vec updates = {0};
+    for (; updated != old; updated = ir_get(e->proc, updated)->operands[2]) {
+        if (ir_get(e->proc, updated)->op != IR_SELECT ||
+            !picks_element(e->proc, ir_get(e->proc, updated)->operands[0], 0))
+            return 0;
+        VEC_PUSH(e->memory, &updates, updated);
+    }
+    ir_id confined = updates.count > 0 ? old : 0;
+    while (updates.count > 0) {
+        const ir_value update = *ir_get(e->proc, VEC_POP(&updates));
+        for (int i = 0; i < 2; i++) /* they now leave the block in the update's place */
+            VEC_PUSH(e->memory, &e->ranges.items[range->number - 1]->results, update.operands[i]);
+        confined = select_between(e, update.type, ir_binary(e->proc, IR_AND, runs, update.operands[0]),
+                                  update.operands[1], confined);
+    }
+    return confined;
+}
+
 static value *merge_leaf(elaborator *e, value *const *leaves, void *context)
 {
     const merger *job = context;
@@ -114,8 +152,16 @@ static value *merge_leaf(elaborator *e, value *const *leaves, void *context)
     ir_id if_short = result.type == IR_REAL ? ir_const(e->proc, IR_REAL, NAN) : old;
     if (job->mask.id)
         if_short = select_between(e, result.type, job->mask.id, if_short, old);
-    const ir_id changed = select_between(e, result.type, job->range->is_short, if_short, inside->id);
-    result.id = select_between(e, result.type, is_within(e->proc, job->range, result.location), changed, old);
+    const ir_id within = is_within(e->proc, job->range, result.location), is_short = job->range->is_short;
+    const ir_id elements = confine_elements(e, job->range, inside->id, old,
+                                            ir_binary(e->proc, IR_AND, within, ir_unary(e->proc, IR_NOT, is_short)));
+    if (!elements)
+        result.id =
+            select_between(e, result.type, within, select_between(e, result.type, is_short, if_short, inside->id), old);
+    else if (result.type == IR_REAL)
+        result.id = select_between(e, result.type, ir_binary(e->proc, IR_AND, within, is_short), if_short, elements);
+    else
+        result.id = elements;
     result.final = 0;
     tally_sign(e, job->where, (int)result.location * 4 + (int)result.type);
     return value_of(e, result);

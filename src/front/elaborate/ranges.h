@@ -17,7 +17,8 @@ typedef struct level_range {
     ir_id cells, has_cells;
     ir_id least_cells; /* a leaf that stands for how many the block needs, which is known only at the end */
     ir_id is_short;
-    int cells_of_callees; /* how many the derived procs that it calls need */
+    bool sets_rolled_element; /* of an array that could also be a list */
+    int cells_of_callees;     /* how many the derived procs that it calls need */
 
     cell outer_mask;             /* the conditions between its function's start and the block, for a `return` */
     ir_id first_made, last_made; /* the values that the block added to the IR */
@@ -38,6 +39,7 @@ value *range_level(elaborator *e, ir_location location);
 bool range_is_level(elaborator *e, ir_id id, ir_location location);
 /* `x`, which the expression reads; an error if it has undefined levels from outside the current range. */
 value *range_check_read(elaborator *e, value *x, const ast_expr *expr);
+void range_note_rolled_element(elaborator *e);
 /* Where the block runs, at one location. */
 ir_id range_runs(elaborator *e, const level_range *range, ir_location location);
 /* `inside` within the range, and `outside` elsewhere. Where the range is too short and `condition` holds, reals are
@@ -57,5 +59,8 @@ int range_find_least_cells(const ir_proc *proc, const bool *is_live, const level
 /* range_lowering.c */
 /* A copy of the finished proc, or of a view of it with other stores, that knows only whole columns. */
 ir_proc *ranges_lower(elaborator *e, const ir_proc *proc);
+/* Where a range is too short, a list becomes NaN in the elements that the block assigns, but a long array in all. This
+ * says whether that can tell the two apart. */
+bool ranges_need_lists(const elaborator *e, const ir_proc *proc);
 
 #endif

@@ -6,6 +6,7 @@
 #include "front/elaborate/expressions.h"
 #include "front/elaborate/forms.h"
 #include "front/elaborate/long_arrays.h"
+#include "front/elaborate/ranges.h"
 #include "front/elaborate/region.h"
 #include "front/elaborate/results.h"
 #include "front/elaborate/statements.h"
@@ -296,6 +297,8 @@ static value *store_in_long(elaborator *e, const writer *w, value *old, int step
     const value *index = own->index ? own->index : value_constant(e, IR_INT, own->member);
     if (w->crosses_sweep && !branch_check_control(e, &index->single, w->where, "a sweep, which reads every level"))
         return NULL;
+    if (e->rolls_constants && ir_get(e->proc, old->extent)->op == IR_CONST)
+        range_note_rolled_element(e);
     terms part = {under->mask, under->fixed | FIXED_SHAPE, false, true};
     const cell test = long_index_test(e, old, index);
     if (!mask_and(e, &part.mask, &test, w->where))
