@@ -6,6 +6,7 @@ module Levels include(joinpath(pwd(), "levels/probe.jl")) end
 module Stale include(joinpath(pwd(), "stale/probe.jl")) end
 module Odd include(joinpath(pwd(), "odd/base.jl")) end
 module Structs include(joinpath(pwd(), "structs/spectrum.jl")) end
+module Derived include(joinpath(pwd(), "derived/tint.jl")) end
 const Probe = Columns.Probe
 
 const params = (; Δt = 0.5, repeats = 3, weights = [4, 8])
@@ -121,5 +122,13 @@ end
     shine!([1.0, 100])
     @test state.T == [2418;;]
     @test occursin("to agree with 'sun.k'", refusal(() -> shine!([1.0])))
+end
+
+@testset "an adjoint and its totals" begin
+    given = (q = [1.0 2; 3 4], base = [1.0 4; 2 5; 3 6], weight = [1.0, 10])
+    d = (d_q = ones(2, 2), d_base = zeros(3, 2), d_weight = zeros(2), d_gain = fill(0.0))
+    Derived.Tint.tint_ad!(; given..., d...)
+    @test d == (d_q = [6 150; 6 150], d_base = [4 60; 4 60; 4 60], d_weight = [24, 90], d_gain = fill(924))
+    @test occursin("to agree with 'q'", refusal(() -> Derived.Tint.tint_ad!(; given..., d..., d_q = ones(2, 3))))
 end
 println("ok")

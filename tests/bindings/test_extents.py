@@ -1,5 +1,7 @@
 """Extents and structs from Python."""
 
+from pathlib import Path
+
 import fusec
 import numpy as np
 import pytest
@@ -50,3 +52,13 @@ def test_fields_take_their_extents_from_the_arrays(order):
             [[10 + 2 * tracers, 20 + 2 * tracers]] * 5,
         )
         assert_allclose(q[0, :, 1, 0], 1 + np.arange(tracers))
+
+
+def test_an_adjoint_takes_its_extents_from_the_arrays():
+    tint_ad = fusec.load(Path(__file__).with_name("tint.fuse")).tint_ad
+    d_q = np.ones((2, 2))
+    outs = tint_ad(q=[[1.0, 2], [3, 4]], base=[[1.0, 2, 3], [4, 5, 6]], weight=[1.0, 10], d_q=d_q)
+    assert_allclose(d_q, [[6, 150], [6, 150]])
+    assert_allclose(outs.d_base, [[4, 4, 4], [60, 60, 60]])
+    assert_allclose(outs.d_weight, [24, 90])
+    assert outs.d_gain == 924

@@ -32,5 +32,8 @@ def test_calls(tmp_path):
 
     run(FUSEC, "build", spectrum.PATH, "-o", "structs/libspectrum.so", "--julia", cwd=tmp_path)
 
+    tint = Path(__file__).with_name("tint.fuse")
+    run(FUSEC, "build", tint, "-o", "derived/libtint.so", "--julia", "--proc=tint_ad", cwd=tmp_path)
+
     script = Path(__file__).with_name("calls.jl")
     assert run(julia, "--startup-file=no", "--threads=2", "-O0", script, cwd=tmp_path).endswith("ok\n")

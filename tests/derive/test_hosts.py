@@ -1,4 +1,4 @@
-"""Hosts pass the tangent of a param, and get totals."""
+"""Hosts pass the tangent of a param and the adjoint of an array whose length they choose, and get totals."""
 
 import pytest
 from emulation import EMULATOR
@@ -14,6 +14,9 @@ proc weigh(in x: center, in table: scalar[..], out y: center, out sums: center t
 }
 proc weigh_tl = tangent(weigh, wrt = [gain], of = [y])
 proc weigh_ad = adjoint(weigh, wrt = [gain, table], of = [y], accumulate = true)
+
+proc tint(inout q: column[..], in base: center[len(q)] profile) { q *= column_sum(base) }
+proc tint_ad = adjoint(tint, wrt = [q, base])
 """
 
 C_HOST = r"""
@@ -77,7 +80,18 @@ int main(void)
     show(weigh_ad.d_gain, 2);
     show(weigh_ad.d_table, 2);
 
+    model_tint_ad_fields tint_ad = {.q = x, .q_len = {2}, .base = counting(4), .d_q = counting(6), .d_q_len = {3}};
+    tint_ad.d_base = counting(4);
+    assert(CALL(tint_ad) == FUSE_INVALID_ARGUMENT);
+    puts(fuse_last_error(ctx));
+    tint_ad.d_q_len[0] = 0;
+    assert(CALL(tint_ad) == FUSE_OK);
+    show(tint_ad.d_q, 6);
+    show(tint_ad.d_base, 4);
+
     grid.columns = 0;
+    assert(CALL(tint_ad) == FUSE_OK);
+    show(tint_ad.d_base, 4);
     assert(CALL(weigh) == FUSE_OK && CALL(weigh_ad) == FUSE_OK);
     show(weigh.sums, 5);
     show(weigh_ad.d_gain, 2);
@@ -91,6 +105,7 @@ program host
     use model_mod
     implicit none
     real(model_real) :: x(2, 2, 2), y(2, 2, 2), d_y(2, 2, 2), sums(2, 2), table(2), d_table(2), d_gain(2)
+    real(model_real) :: q(1, 2), d_q(1, 2), base(3, 2), d_base(3, 2)
     type(c_ptr) :: ctx
     integer :: status
 
@@ -103,7 +118,12 @@ program host
     if (status /= 0) error stop model_last_error(ctx)
     call model_weigh_ad_cpu(ctx, model_default_params(), x, table, d_table, x, d_gain, status, columns=3)
     if (status /= 0) error stop model_last_error(ctx)
-    print *, nint([sums, d_y(1, :, 2), d_gain, d_table])
+    q(1, :) = [2, 3]
+    d_q = 10
+    base = reshape([1, 2, 3, 4, 5, 6], shape(base))
+    call model_tint_ad_cpu(ctx, model_default_params(), q, base, d_q, d_base, status)
+    if (status /= 0) error stop model_last_error(ctx)
+    print *, nint([sums, d_y(1, :, 2), d_gain, d_table, d_q, d_base(3, :)])
 end program
 """
 
@@ -128,6 +148,10 @@ def test_c(folder, target):
         "weigh_ad: the extent 0 of 'd_table' is 1, but this call needs 2, to agree with 'table'",
         "1 170",
         "43 233",
+        "tint_ad: the extent 0 of 'd_q' is 3, but this call needs 2, to agree with 'q'",
+        "3 6 9 28 35 42",
+        "14 14 77 77",
+        "0 0 0 0",
         "0 0 3 0 0",
         "1 170",
     ]
@@ -147,7 +171,7 @@ def test_fortran(folder):
         "f",
         cwd=folder,
     )
-    assert run(folder / "f", cwd=folder).split() == "6 15 18 90 6 24 1 170 43 233".split()
+    assert run(folder / "f", cwd=folder).split() == "6 15 18 90 6 24 1 170 43 233 60 150 20 30".split()
 
 
 def test_nvcc_builds_the_totals(folder, need_nvcc):
