@@ -81,7 +81,8 @@ static fuse_status fuse_prepare_kernels(const fuse_launches *call, int64_t *buff
         if (layout.shared_bytes <= FUSE_DEFAULT_SHARED_BYTES)
             continue;
         /* The setting belongs to the kernel, not the context. Asking for the most never undoes another thread's. */
-        const int error = call->proc->calls->allow_shared_bytes(kernel->usual_variant, limits->shared_per_block);
+        const void *variant = layout.uses_tall_variant ? kernel->tall_variant : kernel->usual_variant;
+        const int error = call->proc->calls->allow_shared_bytes(variant, limits->shared_per_block);
         if (error)
             return fuse_device_failed(call, error, "reserve shared memory for", kernel->name);
     }

@@ -23,19 +23,32 @@ typedef struct {
     int32_t passes;
 } fuse_draft;
 
+/* A march's column buffers are its spilled variables, which stay in shared memory in either variant. */
+static int32_t fuse_spilled_cells(const fuse_draft *draft)
+{
+    return draft->kernel->schedule == FUSE_MARCH ? draft->kernel->column_buffers : 0;
+}
+
 static int64_t fuse_buffer_bytes(const fuse_draft *draft)
 {
     const fuse_kernel *kernel = draft->kernel;
     const int32_t level_buffers = fuse_add_buffers(kernel->level_buffers, draft->passes * kernel->wide_level_buffers);
-    const int32_t column_buffers = kernel->column_buffers + draft->passes * kernel->wide_column_buffers;
+    const int32_t column_buffers = kernel->column_buffers + draft->passes * kernel->wide_column_buffers -
+                                   (draft->is_tall ? fuse_spilled_cells(draft) : 0);
     return kernel->real_bytes * fuse_block_cells(&draft->shape, level_buffers, column_buffers, kernel->profile_buffers);
+}
+
+static int64_t fuse_shared_bytes(const fuse_draft *draft)
+{
+    return draft->is_tall ? (int64_t)fuse_spilled_cells(draft) * draft->shape.tile_columns * draft->kernel->real_bytes
+                          : fuse_buffer_bytes(draft);
 }
 
 /* How many blocks fit in the shared memory of a multiprocessor. */
 static int64_t fuse_resident_blocks(const fuse_draft *draft)
 {
-    const int64_t bytes = fuse_buffer_bytes(draft);
-    if (draft->is_tall || bytes == 0)
+    const int64_t bytes = fuse_shared_bytes(draft);
+    if (bytes == 0)
         return FUSE_MOST_RESIDENT_BLOCKS;
     if (bytes > draft->device->shared_per_block)
         return 0;
@@ -170,7 +183,7 @@ static int64_t fuse_resident_columns(const fuse_draft *draft)
     return fuse_least(fuse_resident_blocks(draft) * draft->shape.tile_columns, fuse_thread_bound(draft));
 }
 
-static int32_t fuse_draft_march(fuse_draft *draft)
+static void fuse_choose_march_width(fuse_draft *draft)
 {
     draft->shape.tile_columns = FUSE_WARP;
     while (2 * draft->shape.tile_columns <= fuse_wanted_threads(draft))
@@ -181,9 +194,27 @@ static int32_t fuse_draft_march(fuse_draft *draft)
         if (fuse_has_few_tiles(draft) || fuse_resident_columns(&narrower) > fuse_resident_columns(draft))
             *draft = narrower;
     }
-    const bool is_crowded = !draft->is_tall && draft->kernel->tall_variant &&
-                            fuse_resident_columns(draft) < FUSE_LEAST_MARCH_WARPS * FUSE_WARP;
-    return is_crowded || !fuse_resident_blocks(draft) ? 0 : draft->shape.tile_columns;
+}
+
+/* A march that spills has so much to compute at each level that its buffers add little traffic. It gives up their place
+ * in shared memory if half as many warps again then run, and the grid has the columns for them. */
+static bool fuse_is_crowded(const fuse_draft *draft)
+{
+    if (draft->is_tall || !draft->kernel->tall_variant)
+        return false;
+    fuse_draft tall = *draft;
+    tall.is_tall = true;
+    fuse_choose_march_width(&tall);
+    const int64_t resident = fuse_resident_columns(draft);
+    const int64_t possible =
+        fuse_least(fuse_resident_columns(&tall), fuse_divide_up(draft->shape.columns, draft->device->multiprocessors));
+    return resident < FUSE_LEAST_MARCH_WARPS * FUSE_WARP || (fuse_spilled_cells(draft) && 2 * possible >= 3 * resident);
+}
+
+static int32_t fuse_draft_march(fuse_draft *draft)
+{
+    fuse_choose_march_width(draft);
+    return fuse_is_crowded(draft) || !fuse_resident_blocks(draft) ? 0 : draft->shape.tile_columns;
 }
 
 /* With columns in the lanes, and enough of them, whole columns are faster: they load no halo. */
@@ -222,7 +253,7 @@ static bool fuse_lay_out_columns(fuse_draft draft, fuse_layout *layout)
     if (!layout->threads || bytes + relay_bytes > FUSE_MOST_CELLS / layout->blocks)
         return false;
     layout->relay_bytes = relay_bytes * layout->blocks;
-    layout->shared_bytes = draft.is_tall ? 0 : (int32_t)bytes;
+    layout->shared_bytes = (int32_t)fuse_shared_bytes(&draft);
     layout->global_buffer_bytes = draft.is_tall ? bytes * layout->blocks : 0;
     return true;
 }

@@ -33,6 +33,16 @@ FUSE_DEVICE fuse_tile fuse_begin_tile(const fuse_shape &shape, bool in_shared, i
                      columns + column_buffers * shape.tile_columns};
 }
 
+// A march's column cells hold its spilled variables, which are in shared memory wherever its buffers are.
+FUSE_DEVICE fuse_tile fuse_begin_spilling(const fuse_shape &shape, bool in_shared, int level_buffers, int spilled)
+{
+    FUSE_SHARED_MEMORY(shared);
+    fuse_tile tile = fuse_begin_tile(shape, in_shared, level_buffers, in_shared ? spilled : 0, 0);
+    if (!in_shared)
+        tile.column_cells = (fuse_real *)shared;
+    return tile;
+}
+
 // A thread's place in its block. It is the row-th of the threads that share column c, and in a tile it takes every
 // rows-th level of every step-th column from there on.
 struct fuse_seat {

@@ -54,6 +54,19 @@ def test_spilled_values_keep_their_bits(carries, options, tmp_path):
     np.testing.assert_array_equal(run(tmp_path, source, variables, "--fp=strict", *options.split())["y"], expected["y"])
 
 
+def test_spilled_values_stay_in_shared_memory_when_the_buffers_leave_it(tmp_path):
+    source = (
+        programs.carries(40).rstrip().removesuffix("}") + "sweep up (s = 0) { s += y }\ny = y / top(y) + below(s)\n}"
+    )
+    variables, options = (
+        random_input(33, 700, "ab"),
+        ["--fp=strict", "--schedule=schedule=march,batch=0,prefetch=yes,registers=96"],
+    )
+    assert "fuse_begin_spilling(shape, in_shared" in Model(tmp_path, source, *options).cu.read_text()
+    expected = run(tmp_path, source, variables, backend="ref")
+    np.testing.assert_array_equal(run(tmp_path, source, variables, *options)["y"], expected["y"])
+
+
 SCHEDULES = ["march,batch=0,prefetch=yes", "march,batch=0,relay=yes", "march,batch=3", "chunk,batch=3,fallback=yes"]
 SCHEDULES += ["tile,lanes=levels,columns=2,batch=2", "tile,lanes=columns,staging=yes,recompute=yes,turns=yes"]
 

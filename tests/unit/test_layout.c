@@ -64,9 +64,12 @@ static void check_launchable(const fuse_device_limits *device, const fuse_kernel
     }
     assert_in_range(layout.blocks * shape->tile_columns - columns, 0, shape->tile_columns - 1);
     assert_true(shape->pitch >= points);
-    const int64_t bytes = kernel->real_bytes * fuse_block_cells(shape, kernel->level_buffers, kernel->column_buffers,
-                                                                kernel->profile_buffers);
-    assert_int_equal(layout.shared_bytes, layout.uses_tall_variant ? 0 : bytes);
+    const int spilled = layout.uses_tall_variant && kernel->schedule == FUSE_MARCH ? kernel->column_buffers : 0;
+    const int64_t bytes =
+        kernel->real_bytes *
+        fuse_block_cells(shape, kernel->level_buffers, kernel->column_buffers - spilled, kernel->profile_buffers);
+    assert_int_equal(layout.shared_bytes,
+                     layout.uses_tall_variant ? spilled * layout.threads * kernel->real_bytes : bytes);
     assert_int_equal(layout.global_buffer_bytes, layout.uses_tall_variant ? bytes * layout.blocks : 0);
 }
 
@@ -165,6 +168,18 @@ static void a_march_stays_in_shared_memory_while_warps_fit(void **state)
     assert_int_equal(layout_of(&plain, 262144, 137).threads, 128);
 }
 
+static void a_march_that_spills_gives_up_its_buffers_for_more_warps(void **state)
+{
+    (void)state;
+    fuse_kernel heavy = kernel_of(FUSE_MARCH, false, 8, 3);
+    heavy.column_buffers = 69;
+    heavy.max_threads = heavy.max_threads_tall = 256;
+    assert_true(layout_of(&heavy, 86400, 63).uses_tall_variant);
+    assert_int_equal(layout_of(&heavy, 86400, 63).shared_bytes, 128 * 69 * 8);
+    assert_false(layout_of(&heavy, 4000, 63).uses_tall_variant);
+    assert_false(layout_of(&heavy, 86400, 3).uses_tall_variant);
+}
+
 static void columns_are_cut_into_chunks_only_where_that_pays(void **state)
 {
     (void)state;
@@ -194,6 +209,7 @@ int main(void)
         cmocka_unit_test(tiles_fill_sectors_and_overlap),
         cmocka_unit_test(tall_columns_narrow_the_tile_and_then_leave_shared_memory),
         cmocka_unit_test(a_march_stays_in_shared_memory_while_warps_fit),
+        cmocka_unit_test(a_march_that_spills_gives_up_its_buffers_for_more_warps),
         cmocka_unit_test(columns_are_cut_into_chunks_only_where_that_pays),
         cmocka_unit_test(a_sweep_with_levels_in_the_lanes_has_an_odd_pitch),
     };

@@ -1,5 +1,6 @@
 /* A heavy march has no registers to spare for loading ahead, but it can have the second-level cache do that. The cache
- * holds little more than one level of a large scheme's fields, so each is asked for only shortly before its load. */
+ * holds little more than one level of a large scheme's fields, so each is asked for only shortly before its load. The
+ * buffers of a march that spills are asked for too, since they are then mostly in global memory. */
 #include "emit/cuda/emitter.h"
 
 /* The work, in additions, that a warp does while memory answers. */
@@ -46,7 +47,8 @@ void cuda_place_prefetches(cuda_kernel *cuda, const plan_step *step)
     const int total = max_int(1, time_block(body, &body->block, 0, times)), lead = min_int(LEAD, total);
     for (int i = 1; i < body->nodes.count; i++) {
         const plan_node *load = &body->nodes.items[i];
-        if (!cuda_is_level_load(print, i) || print->kernel->places.items[load->place].kind != PLACE_ARGUMENT)
+        const plan_place *place = &print->kernel->places.items[load->place];
+        if (!cuda_is_level_load(print, i) || (place->kind != PLACE_ARGUMENT && !print->kernel->spill_cells))
             continue;
         const int ahead = times[i] < lead ? step->direction : 0, due = (times[i] - lead + total) % total;
         int now = 0;
@@ -72,7 +74,9 @@ static void print_prefetch(const cuda_kernel *cuda, const cuda_prefetch *prefetc
     const char *level = arena_printf(print->memory, "fuse_within(%s, %s)",
                                      printer_plus(print->memory, "k", load->offset + prefetch->ahead),
                                      printer_level_count(load->location));
-    text_line(print->out, "fuse_prefetch(&%s);", cuda_element(cuda, load, level));
+    const bool is_buffer = print->kernel->places.items[load->place].kind != PLACE_ARGUMENT;
+    text_line(print->out, "%sfuse_prefetch(&%s);", is_buffer ? "if (!in_shared) " : "",
+              cuda_element(cuda, load, level));
 }
 
 void cuda_print_prefetches(printer *print, const plan_statement *statement)

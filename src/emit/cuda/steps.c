@@ -174,8 +174,14 @@ static void begin_tile(cuda_kernel *emit)
         levels = arena_printf(emit->print.memory, "%s + %d * passes.count", levels, launch.wide_level_buffers);
         columns = arena_printf(emit->print.memory, "%s + %d * passes.count", columns, launch.wide_column_buffers);
     }
-    text_line(out, "const fuse_tile tile = fuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %s, %d);",
-              launch.tall_variant ? "in_shared" : "true", levels, columns, launch.profile_buffers);
+    const char *in_shared = launch.tall_variant ? "in_shared" : "true";
+    if (kernel->spill_cells)
+        text_line(out, "const fuse_tile tile = fuse_begin_spilling(shape, %s, /* level slots, spilled */ %s, %s);",
+                  in_shared, levels, columns);
+    else
+        text_line(out,
+                  "const fuse_tile tile = fuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %s, %d);",
+                  in_shared, levels, columns, launch.profile_buffers);
     if (kernel->schedule != PLAN_TILE)
         return;
     text_line(out, "const fuse_seat seat = fuse_take_seat(shape, /* levels in the lanes */ %s%s);",

@@ -50,6 +50,10 @@ static const char *describe_shared_memory(arena *memory, const facts_launch *lau
     put_share(&shares, launch->bytes_per_level, "level");
     if (!shares.length)
         return "none";
+    if (launch->has_global_buffers && launch->shared_bytes)
+        return arena_printf(memory,
+                            "%d bytes a block (%d bytes a column); its buffers (%d bytes a point) are in global memory",
+                            launch->shared_bytes, launch->bytes_per_column, launch->bytes_per_point);
     if (launch->has_global_buffers)
         return arena_printf(memory, "none: its buffers (%s) are in global memory", text_string(&shares));
     return arena_printf(memory, "%d bytes a block (%s)", launch->shared_bytes, text_string(&shares));

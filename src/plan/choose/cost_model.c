@@ -257,15 +257,6 @@ static double load_wait(const trial *run, const plan_step *step, const step_work
            ceil((work->field_loads + has_far_buffers) / LOADS_AT_FIRST_USE);
 }
 
-/* Spilled values lie with the buffers, and each is written and read at every level. */
-static double spilled_bytes(const trial *run, const plan_step *step)
-{
-    int count = 0;
-    for (int i = 0; run->kernel->spill_cells && i < step->body.nodes.count; i++)
-        count += step->body.nodes.items[i].spill_cell > 0;
-    return 2.0 * count * run->launch.real_bytes;
-}
-
 static block_time time_step(const trial *run, const plan_step *step, const step_work *work)
 {
     const plan_kernel *kernel = run->kernel;
@@ -295,7 +286,7 @@ static block_time time_step(const trial *run, const plan_step *step, const step_
     const double points = kernel->schedule == PLAN_POINTWISE
                               ? run->layout.threads
                               : (double)run->layout.shape.tile_columns * run->levels * passes_in(run, step);
-    const double far_bytes = run->layout.global_buffer_bytes ? work->buffer_bytes + spilled_bytes(run, step) : 0;
+    const double far_bytes = run->layout.global_buffer_bytes ? work->buffer_bytes : 0;
     const double bytes = work->field_bytes * waste_of(run, step) + far_bytes;
     /* A tile's sweep has few warps, which seldom spread evenly over the schedulers. */
     const double wait = kernel->schedule != PLAN_TILE ? 1

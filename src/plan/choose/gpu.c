@@ -141,6 +141,13 @@ static void try_blocks(search *state, draft *own)
                     }
 }
 
+/* Each spilled value passes through a register at every use. With this many, ptxas no longer keeps to the estimate. */
+static bool spills_too_much(const plan_kernel *kernel)
+{
+    const int words = kernel->spill_cells * config_real_bytes(kernel->ir->options) / 4;
+    return 3 * words > 2 * kernel->choice.registers;
+}
+
 /* After the registers that it needs, a heavy march tries each step of occupancy that spills could bring it to. */
 static void try_registers(search *state, draft *own, plan_choice choice)
 {
@@ -159,6 +166,8 @@ static void try_registers(search *state, draft *own, plan_choice choice)
         if (choice.registers >= needed)
             continue;
         plan_configure_kernel(kernel, choice);
+        if (choice.registers < budget && spills_too_much(kernel))
+            return;
         try_blocks(state, own);
     }
 }
