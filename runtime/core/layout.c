@@ -148,12 +148,20 @@ static bool fuse_has_columns_to_trade(const fuse_draft *draft)
     return draft->shape.tile_columns > 1 && fuse_tile_count(draft) < draft->device->multiprocessors;
 }
 
-/* One block could do nothing while it sweeps or waits at a barrier. */
 static bool fuse_has_too_many_seats(const fuse_draft *draft)
 {
     const int64_t seats = (int64_t)draft->shape.tile_columns * draft->passes;
     return seats > fuse_wanted_threads(draft) || seats * draft->shape.pitch > INT32_MAX / 2 ||
-           fuse_resident_blocks(draft) < (draft->passes > 2 ? 2 : 1);
+           fuse_resident_blocks(draft) == 0;
+}
+
+/* A block alone on its multiprocessor leaves it idle during sweeps. Two with half the passes each are better. */
+static bool fuse_gains_by_fewer_passes(const fuse_draft *draft)
+{
+    fuse_draft halved = *draft;
+    halved.passes /= 2;
+    return halved.passes && fuse_resident_blocks(draft) == 1 && fuse_resident_blocks(&halved) > 1 &&
+           2 * fuse_wanted_threads(draft) <= fuse_thread_bound(draft);
 }
 
 /* A block has a seat for each of its columns in each pass that runs at once, and `rows` threads for each seat. */
@@ -172,6 +180,8 @@ static int32_t fuse_draft_passes(fuse_draft *draft)
         *(draft->passes > 1 ? &draft->passes : &shape->tile_columns) /= 2;
     if (!fuse_resident_blocks(draft))
         return 0;
+    if (fuse_gains_by_fewer_passes(draft))
+        draft->passes /= 2;
     const int32_t seats = shape->tile_columns * draft->passes, unit = (int32_t)fuse_divide_up(FUSE_WARP, seats);
     const int64_t rounds = fuse_divide_up(fuse_most(points, 1), fuse_wanted_threads(draft) / seats);
     shape->rows = (int32_t)fuse_divide_up(fuse_divide_up(fuse_most(points, 1), rounds), unit) * unit;

@@ -252,7 +252,8 @@ FUSE_MATH int32_t fuse_idiv_int(int32_t a, int32_t b)
 /* An index into `count` things. */
 FUSE_MATH int32_t fuse_clamp_index(int32_t index, int64_t count)
 {
-    return index < 0 ? 0 : index < count ? index : (int32_t)(count - 1);
+    const int32_t last = count > INT32_MAX ? INT32_MAX : (int32_t)count - 1, lowered = index < last ? index : last;
+    return lowered < 0 ? 0 : lowered;
 }
 
 /* Where level k of `count` is stored. Define FUSE_TOP_DOWN as 0 or 1 first. */

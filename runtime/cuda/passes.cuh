@@ -36,19 +36,21 @@ struct fuse_passes {
         return fuse_share{exists, width == 1 ? 0 : c, lane, (int)cell, 0, 1};
     }
 
-    // In the steps at every point, while `lanes` passes are running.
-    __forceinline__ __device__ fuse_share of_points(const fuse_shape &shape, const fuse_tile &tile, int lanes) const
+    // In the steps at every point, while `lanes` passes are running and a thread takes `jam` of them.
+    __forceinline__ __device__ fuse_share of_points(const fuse_shape &shape, const fuse_tile &tile, int lanes,
+                                                    int jam) const
     {
-        const unsigned thread = threadIdx.x, cells = count * width;
-        if (order == FUSE_PASS_LANES && lanes < count) { // a short loop would leave most of each warp idle
-            const unsigned used = lanes * width, rows = blockDim.x / used, row = thread / used, rest = thread % used;
-            const int c = width == 1 ? 0 : (int)(rest / lanes), lane = (int)rest - c * lanes;
-            return fuse_share{row < rows && c < tile.columns, c, lane, cell(c, lane), (int)row, (int)rows};
-        }
-        fuse_share share = of_cell(tile, lanes, order == FUSE_LEVEL_LANES ? thread / shape.rows : thread & (cells - 1));
-        share.row = (int)(order == FUSE_LEVEL_LANES ? thread % shape.rows : thread >> (__ffs((int)cells) - 1));
-        share.rows = shape.rows;
-        return share;
+        const unsigned thread = threadIdx.x, leaders = (lanes + jam - 1) / jam;
+        // A short loop would leave most of each warp idle. Elsewhere that costs less than these divisions.
+        const bool is_packed = order == FUSE_PASS_LANES || jam > 1;
+        const unsigned across = is_packed ? leaders : count, cells = across * width;
+        const unsigned rows = is_packed ? blockDim.x / cells : shape.rows;
+        const unsigned seat = order == FUSE_LEVEL_LANES ? thread / rows : thread % cells;
+        const unsigned row = order == FUSE_LEVEL_LANES ? thread % rows : thread / cells;
+        const int c = width == 1 ? 0 : (int)(order == FUSE_PASS_LANES ? seat / across : seat & (width - 1));
+        const int lane = jam * (int)(order == FUSE_PASS_LANES ? seat - c * across : seat >> (__ffs(width) - 1));
+        const bool exists = row < rows && c < tile.columns && lane < lanes;
+        return fuse_share{exists, c, lane, cell(c, lane), (int)row, (int)rows};
     }
 
     // In a sweep, or in work on whole columns. The `turn`s between two barriers go to different warps, and so run at
@@ -57,6 +59,24 @@ struct fuse_passes {
     {
         const unsigned span = (count * width + 31) & ~31, first = 32 * (2 + (blockIdx.x & 3)) + turn * span;
         return of_cell(tile, lanes, threadIdx.x - (first + span <= blockDim.x ? first : blockDim.x - span));
+    }
+};
+
+// The other passes of a thread that takes several. They are neighbours, so that a warp's first load from a row fetches
+// the whole line. One that does not exist repeats the thread's first, and stores nothing.
+struct fuse_partners {
+    struct pass {
+        bool exists;
+        int lane, cell;
+    };
+    const fuse_passes &passes;
+    const fuse_share &share;
+    int lanes;
+
+    __forceinline__ __device__ pass operator[](int index) const
+    {
+        const int wanted = share.lane + index + 1, lane = wanted < lanes ? wanted : share.lane;
+        return pass{wanted < lanes, lane, passes.cell(share.c, lane)};
     }
 };
 

@@ -40,6 +40,7 @@ static const choice_key keys[] = {
     KEY(registers, GPU, .least = 64, .most = 255, .unit = 1)
     KEY(division, GPU, .words = {"scaled", "branching"})
     KEY(passes, GPU, .least = 1, .most = 32, .unit = 1, .is_power_of_two = true, .is_optional = true)
+    KEY(jam, TILE, .least = 1, .most = PLAN_MOST_JAM, .unit = 1, .is_power_of_two = true, .is_optional = true)
     KEY(cpu_lanes, CPU, .words = {"columns", "levels"})
     KEY(cpu_sections, CPU, .words = {"no", "yes"})
     KEY(cpu_columns, CPU, .least = 0, .most = 8192, .unit = 16)

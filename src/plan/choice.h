@@ -27,6 +27,7 @@ typedef struct {
     int registers; /* of a thread, at most; a march spills values to shared memory to keep within them */
     int division;  /* a plan_division */
     int passes;    /* of an independent loop, that a tile runs side by side; 0 if the kernel has no such loop */
+    int jam;       /* how many of those a thread takes at once in a parallel step; 0 unless they run side by side */
 
     int cpu_lanes;    /* a plan_lanes */
     int cpu_sections; /* whether long bodies are cut into sections */
@@ -38,6 +39,8 @@ typedef struct {
 
     int fallback; /* of a request: a kernel that it does not fit takes the compiler's own choice */
 } plan_choice;
+
+enum { PLAN_MOST_JAM = 4 };
 
 /* Part of a choice, as a user gives it. A key that was not given is PLAN_OPEN. */
 enum { PLAN_OPEN = -1 };

@@ -54,13 +54,14 @@ typedef struct {
     const ir_site *site;
     int offset, end, place;
     int next;  /* of a window or a phi; of a loop, its exit */
-    int start; /* of a window: the uniform node that it holds at first, or 0 if any value will do */
+    int start; /* of a window: the node without levels that it holds at first, or 0 if any value will do */
     int loop;  /* the loop node in which it is computed, or 0 */
     int_vec operands;
     int_vec phis;       /* of a loop */
     bool takes_newton;  /* on a CPU: a division by Newton's method */
     int spill_cell;     /* from 1: its cell in the thread's shared memory, if it waits there and not in a register */
     int relay_slot;     /* from 1: its slot in a march's relay, if it goes through that and not straight to its field */
+    int partner;        /* in a jammed step: which of the thread's passes it is for, from 0 */
     plan_spread spread; /* of a loop: its counter's */
     bool is_uniform;    /* it can be written out from uniform nodes alone */
     bool is_sum;        /* of a store: it adds the terms of the passes that run side by side, in their order */
@@ -151,6 +152,7 @@ typedef struct {
     VEC(plan_clamp) clamps;
     bool is_side_by_side; /* it is an independent loop's mark, or inside one, and several passes run at once */
     bool adds_terms;      /* of a tile: its stores are sums, and it does nothing else */
+    bool is_jammed;       /* a thread takes the choice's `jam` passes at once */
     plan_body body;
 } plan_step;
 

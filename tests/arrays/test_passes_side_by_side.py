@@ -41,7 +41,7 @@ def inputs(points, columns=19, levels=6):
     ("backend", "schedule"),
     [
         ("cpu", "cpu_passes=lanes"),
-        ("emu", "passes=4"),
+        ("emu", "passes=4,jam=2"),
         pytest.param("emu", "passes=32,threads=32", marks=pytest.mark.thorough),
     ],
 )
@@ -79,7 +79,9 @@ def test_which_loops_are_independent(options, tmp_path):
         ("cpu", ["--schedule=cpu_passes=lanes"]),
         ("emu", ["--schedule=passes=2,columns=4,lanes=columns"]),
         pytest.param("cpu", ["--schedule=cpu_passes=lanes", "--layout=level-fastest"], marks=pytest.mark.thorough),
-        pytest.param("emu", ["--schedule=passes=8,columns=2,lanes=passes,staging=yes"], marks=pytest.mark.thorough),
+        pytest.param(
+            "emu", ["--schedule=passes=8,columns=2,lanes=passes,staging=yes,jam=2"], marks=pytest.mark.thorough
+        ),
         pytest.param("emu", ["--schedule=passes=4,lanes=levels", "--layout=level-fastest"], marks=pytest.mark.thorough),
     ],
 )

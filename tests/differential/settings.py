@@ -60,6 +60,7 @@ SCHEDULE_KEYS: dict[str, tuple[object, ...]] = {
     "registers": (64, 96),
     "division": ("scaled", "branching"),
     "passes": (1, 2, 8, 32),
+    "jam": (1, 2, 4),
     "cpu_passes": ("turns", "rows", "lanes"),
     "cpu_lanes": ("columns", "levels"),
     "cpu_sections": ("no", "yes"),

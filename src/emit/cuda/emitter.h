@@ -56,6 +56,8 @@ void cuda_print_prefetches(printer *print, const plan_statement *statement);
 void cuda_begin_passes(const cuda_kernel *emit);
 void cuda_open_passes(cuda_kernel *emit, const plan_step *head);
 void cuda_print_passes(cuda_kernel *emit, const plan_step *step);
+/* A thread's first level in such a kernel's steps that take each point once. */
+const char *cuda_row_of_passes(const plan_step *step);
 
 /* A field's pointer, a comma, and the index of the column's lowest level in it. */
 const char *cuda_field_and_bottom(const cuda_kernel *cuda, int place);

@@ -23,7 +23,7 @@ static void declare_windows(cuda_kernel *emit)
         const int start = print->body->nodes.items[*window].start;
         if (!print->body->nodes.items[*window].spill_cell)
             text_line(print->out, "%s %s = %s;", printer_type(DIALECT_CUDA, type), printer_name(print, *window),
-                      start ? printer_value(print, start, BINDS_ANY) : printer_zero(print, type));
+                      start ? printer_written_out(print, start) : printer_zero(print, type));
     }
 }
 
@@ -239,6 +239,7 @@ void cuda_print_points(cuda_kernel *emit, const plan_step *step)
         row = "share.row";
         rows = "share.rows";
     } else if (plan_has_passes_in_threads(emit->common.kernel)) {
+        row = cuda_row_of_passes(step);
         rows = "shape.rows * passes.count";
     }
     text_line(out, "#pragma unroll 1");

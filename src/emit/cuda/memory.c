@@ -203,7 +203,9 @@ static const char *element(const cuda_kernel *cuda, const plan_node *node, const
     const plan_place *place = &emit->kernel->places.items[index];
     if (place->components)
         return array_element(cuda->print.target, node, level, is_load);
-    const char *column = place->is_wide ? "cell" : "c";
+    const char *column = !place->is_wide ? "c"
+                         : node->partner ? arena_printf(emit->emit->memory, "partner[%d].cell", node->partner - 1)
+                                         : "cell";
     const char *name = emit->place_names[index], *method = is_load ? ".get" : "";
     arena *memory = emit->emit->memory;
     switch (place->kind) {
@@ -300,6 +302,8 @@ static void store(printer *print, const plan_node *node, const char *value)
         return;
     }
     const char *test = printer_store_test(print, node), *guard = ((const cuda_kernel *)print->target)->store_guard;
+    if (node->partner)
+        guard = arena_printf(print->memory, "partner[%d].exists", node->partner - 1);
     if (test && print->is_peeled)
         test = arena_printf(print->memory, node->end ? "near_end && %s" : "!near_end || (%s)", test);
     if (guard)

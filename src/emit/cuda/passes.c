@@ -27,13 +27,32 @@ void cuda_open_passes(cuda_kernel *emit, const plan_step *head)
     }
     emit->passes = head;
     emit->first_pass = kernel_open_counted_loop(&emit->common, print, head, "passes.count", "_first");
-    text_line(print->out, "const fuse_share share = passes.of_points(shape, tile, lanes);");
+    text_line(print->out, "const fuse_share share = passes.of_points(shape, tile, lanes, /* jam */ %d);",
+              emit->common.kernel->choice.jam);
 }
 
 static void print_counter(const cuda_kernel *emit)
 {
     text_line(emit->print.out, "const int %s = %s + lane;", emit->common.counter_names[emit->passes->loop],
               emit->first_pass);
+}
+
+static void print_partners(cuda_kernel *emit)
+{
+    printer *print = &emit->print;
+    const int jam = print->kernel->choice.jam;
+    text_line(print->out, "const fuse_partners partner{passes, share, lanes};");
+    for (int i = 1; i < jam; i++) {
+        print->partner_counters[i] = names_claim(&print->scope, emit->common.counter_names[emit->passes->loop], "");
+        text_line(print->out, "const int %s = %s + partner[%d].lane;", print->partner_counters[i], emit->first_pass,
+                  i - 1);
+    }
+}
+
+/* A column has many more threads than levels, so its centres and its faces can have different ones. */
+const char *cuda_row_of_passes(const plan_step *step)
+{
+    return step->location == IR_FACE ? "seat.row" : "shape.rows * passes.count - 1 - seat.row";
 }
 
 /* Each point has a thread, which adds the passes' terms in their order. */
@@ -43,7 +62,7 @@ static void print_sums(cuda_kernel *emit, const plan_step *step)
     text *out = print->out;
     cuda_open_columns(emit, step);
     text_line(out, "#pragma unroll 1");
-    text_open(out, "for (int k = seat.row; k < %s; k += shape.rows * passes.count) {",
+    text_open(out, "for (int k = %s; k < %s; k += shape.rows * passes.count) {", cuda_row_of_passes(step),
               printer_level_count(step->location));
     for (int i = 1; i < step->body.nodes.count; i++)
         if (step->body.nodes.items[i].is_sum) {
@@ -86,13 +105,18 @@ void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
         step->mask ? arena_printf(emit->print.memory, " && %s(share.%s)", emit->common.place_names[step->mask],
                                   mask_of(emit, step)->is_wide ? "cell" : "c")
                    : "";
-    if (step->kind != STEP_PARALLEL) {
+    const bool has_own_share = step->kind != STEP_PARALLEL || (emit->common.kernel->choice.jam > 1 && !step->is_jammed);
+    if (has_own_share)
         text_open(out, "{");
+    if (step->kind != STEP_PARALLEL)
         text_line(out, "const fuse_share share = passes.of_columns(tile, lanes, /* turn */ %d);", turn_of(step));
-    }
+    else if (has_own_share)
+        text_line(out, "const fuse_share share = passes.of_points(shape, tile, lanes, /* jam */ 1);");
     text_open(out, "if (share.exists%s) {", is_running);
     text_line(out, "const int c = share.c, lane = share.lane, cell = share.cell;");
     print_counter(emit);
+    if (step->is_jammed)
+        print_partners(emit);
     cuda_locate_column(emit, step, "tile.first + c");
     if (step->kind == STEP_PARALLEL)
         cuda_print_points(emit, step);
@@ -101,6 +125,6 @@ void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
     else
         printer_print_body(&emit->print);
     text_close(out, "}");
-    if (step->kind != STEP_PARALLEL)
+    if (has_own_share)
         text_close(out, "}");
 }

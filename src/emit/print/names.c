@@ -15,7 +15,7 @@ static const char *const emitter_words[] = {
     "params",    "planes",  "point",   "proc",       "range",        "real",   "scratch",     "shape",
     "slot",      "status",  "stride",  "surface",    "tile",         "vbool",  "vint",        "vreal",
     "width",     "window",  "windows", "piece",      "piece_levels", "relay",  "relay_start", "passes",
-    "share",     "cell",
+    "share",     "partner", "cell",
 };
 
 name_scope names_begin(arena *memory)

@@ -45,6 +45,8 @@ struct printer {
     const plan_kernel *kernel; /* null on the host */
     int *loop_count;           /* numbers the loops that the emulator follows; null if it follows none */
 
+    const char *partner_counters[PLAN_MOST_JAM]; /* in a jammed step */
+
     /* Prints what goes before a statement. May be null. */
     void (*precede)(printer *print, const plan_statement *statement);
     /* Each link of a chain of `const` variables doubles nvcc's time in a template, and clang's for vectors. */

@@ -84,7 +84,7 @@ static void depend(scope *within, int user, int node)
 static int *memory_entry(const scope *within, map *table, const plan_node *node)
 {
     const plan_place *place = &within->kernel->places.items[node->place];
-    const int layout = place->is_wide + 2 * place->is_in_record;
+    const int layout = place->is_wide + 2 * place->is_in_record + 4 * node->partner;
     return map_pair_slot(within->scratch, table, (int)place->kind + PLACE_KIND_COUNT * layout,
                          place->kind == PLACE_ARGUMENT ? node->place : place->slot);
 }

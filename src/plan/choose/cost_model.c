@@ -64,7 +64,7 @@ static void count_access(const plan_kernel *kernel, const plan_node *node, step_
     }
     *(node->kind == NODE_STORE ? &work->field_stores : &work->field_loads) += 1;
     /* A field's other levels come from the cache, and in a tile so does what was read since the last barrier. */
-    const bool is_new = node->kind == NODE_STORE || !is_counted[node->place];
+    const bool is_new = !node->partner && (node->kind == NODE_STORE || !is_counted[node->place]);
     is_counted[node->place] |= node->kind != NODE_STORE;
     work->field_bytes += is_new && !kernel->ir->arguments.items[place->argument].is_profile ? bytes : 0;
 }
@@ -84,7 +84,7 @@ static void count_row_lookup(const plan_body *body, const plan_node *node, doubl
     if (node->op != IR_TABLE || node->is_uniform || !ir_has_levels(node->location) || ir_has_levels(last->location))
         return;
     work->row_lookups += times;
-    work->lookup_waits += times / LOADS_AT_FIRST_USE;
+    work->lookup_waits += node->partner ? 0 : times / (node->loop ? LOADS_AT_FIRST_USE / 2 : LOADS_AT_FIRST_USE);
 }
 
 static step_work measure_step(arena *scratch, const plan_kernel *kernel, const plan_body *body, bool *is_counted)
@@ -207,10 +207,15 @@ static int passes_in(const trial *run, const plan_step *step)
     return step->is_side_by_side ? run->layout.passes : 1;
 }
 
+static int jam_of(const trial *run, const plan_step *step)
+{
+    return step->is_jammed ? min_int(run->kernel->choice.jam, run->layout.passes) : 1;
+}
+
 /* The threads of a warp that read neighbouring entries of a table's row. */
 static double lanes_in_row(const trial *run, const plan_step *step)
 {
-    return run->kernel->choice.lanes == PLAN_PASS_LANES ? passes_in(run, step) : 1;
+    return run->kernel->choice.lanes == PLAN_PASS_LANES ? (double)passes_in(run, step) / jam_of(run, step) : 1;
 }
 
 /* How often each thread runs a step's body, and how many warps do. */
@@ -227,8 +232,8 @@ static void share_out(const trial *run, const plan_step *step, double *runs, dou
         *warps = ceil(fmin(sums, run->layout.threads) / WARP);
         *runs = ceil((double)sums / run->layout.threads) * run->layout.passes;
     } else if (step->kind == STEP_PARALLEL && run->layout.passes) {
-        const int rows = shape->rows * run->layout.passes / passes_in(run, step);
-        *warps = fmin(*warps, ceil((double)shape->tile_columns * passes_in(run, step) * points / WARP));
+        const int across = passes_in(run, step) / jam_of(run, step), rows = shape->rows * run->layout.passes / across;
+        *warps = fmin(*warps, ceil((double)shape->tile_columns * across * points / WARP));
         *runs = ceil((double)points / rows / batch) * batch;
     } else if (step->kind == STEP_PARALLEL) {
         const int columns_at_once = max_int(1, run->layout.threads / shape->rows);

@@ -9,7 +9,7 @@
 #include "plan/kernel/kernel.h"
 
 enum {
-    MOST_DRAFTS = 13,
+    MOST_DRAFTS = 17,
     MOST_CANDIDATES = 48,
     /* Beyond this, a further draft takes too long to make for what it may gain. */
     MOST_VALUES_FOR_ALL_DRAFTS = 3000,
@@ -98,9 +98,8 @@ static int least_columns(const plan_kernel *kernel)
 }
 
 /* A sweep has a thread for each column in each pass, and one warp holds enough of them. */
-static void try_blocks_of_passes(search *state, draft *own)
+static void try_blocks_of_passes(search *state, draft *own, plan_choice choice)
 {
-    plan_choice choice = own->kernel.choice;
     const bool is_level_fastest = state->ir->options->is_level_fastest, may_branch = !state->ir->options->is_strict;
     const bool is_spectral = choose_has_loop(state->ir, IR_SPECTRAL_LOOP);
     const int least = least_columns(&own->kernel);
@@ -109,17 +108,15 @@ static void try_blocks_of_passes(search *state, draft *own)
             EACH_VALUE (threads, state, 256, 128, 512)
                 EACH_VALUE (passes, state, 16, 8, 4, 2)
                     EACH_VALUE (columns, state, least, max_int(least, 8 / choice.passes),
-                                max_int(least, 16 / choice.passes), max_int(least, 32 / choice.passes))
-                        try_block(state, own, choice);
+                                max_int(least, 16 / choice.passes), max_int(least, 32 / choice.passes)) {
+                        plan_configure_kernel(&own->kernel, choice);
+                        try_block(state, own, own->kernel.choice);
+                    }
 }
 
 static void try_blocks(search *state, draft *own)
 {
     plan_kernel *kernel = &own->kernel;
-    if (plan_has_passes_in_threads(kernel)) {
-        try_blocks_of_passes(state, own);
-        return;
-    }
     plan_choice choice = kernel->choice;
     const bool is_tile = choice.schedule == PLAN_TILE, has_columns = is_tile || choice.schedule == PLAN_CHUNK;
     const bool is_level_fastest = state->ir->options->is_level_fastest, may_branch = !state->ir->options->is_strict;
@@ -155,6 +152,10 @@ static void try_registers(search *state, draft *own, plan_choice choice)
     const int budget = plan_register_budget(state->ir->options);
     plan_kernel *kernel = &own->kernel;
     choice.registers = state->request->registers == PLAN_OPEN ? PLAN_OPEN : min_int(state->request->registers, budget);
+    if (plan_has_passes_in_threads(kernel)) {
+        try_blocks_of_passes(state, own, choice);
+        return;
+    }
     plan_configure_kernel(kernel, choice);
     try_blocks(state, own);
     const int needed = kernel->registers;
@@ -227,21 +228,27 @@ static bool needs_passes(const search *state)
     return state->has_independent_loop && state->request->passes > 1;
 }
 
-/* How many passes run side by side changes no step, so any number above 1 stands for all. */
-static void add_tiles(search *state, int passes)
+static void add_tiles(search *state, plan_choice choice)
 {
     enum { MOST_BUFFERS_WITHOUT_TURNS = 6 };
     const bool is_small = state->ir->values.count <= MOST_VALUES_FOR_ALL_DRAFTS;
-    plan_choice choice = {.schedule = PLAN_TILE, .passes = passes};
     EACH_VALUE (staging, state, false, is_small && !state->ir->options->no_shared)
         EACH_VALUE (recompute, state, false, is_small) {
             choice.turns = state->request->turns == true;
             const draft *own = add_draft(state, choice);
             choice.turns = true;
-            if (state->request->turns == PLAN_OPEN && passes <= 1 &&
+            if (state->request->turns == PLAN_OPEN && choice.passes <= 1 &&
                 own->kernel.slot_counts[PLACE_LEVELS] > MOST_BUFFERS_WITHOUT_TURNS)
                 add_draft(state, choice);
         }
+}
+
+/* How many passes run side by side changes no step, so any number above 1 stands for all. */
+static void add_tiles_of_passes(search *state)
+{
+    plan_choice choice = {.schedule = PLAN_TILE, .passes = 2};
+    EACH_VALUE (jam, state, 1, choose_has_loop(state->ir, IR_SPECTRAL_LOOP) ? 2 : 1)
+        add_tiles(state, choice);
 }
 
 static const char *find_obstacle(search *state)
@@ -307,9 +314,9 @@ const char *choose_for_gpu(arena *memory, const ir_proc *ir, const plan_choice *
         /* A pointwise kernel would be the same as a tile, with more to do for its indices. */
         if (wants(&state, PLAN_TILE) && !needs_passes(&state) &&
             (request->schedule == PLAN_TILE || plan_why_not_pointwise(&state.drafts[0].kernel)))
-            add_tiles(&state, state.has_independent_loop);
+            add_tiles(&state, (plan_choice){.schedule = PLAN_TILE, .passes = state.has_independent_loop});
         if (wants(&state, PLAN_TILE) && state.has_independent_loop && request->passes != 1)
-            add_tiles(&state, 2);
+            add_tiles_of_passes(&state);
         try_drafts(&state, candidates != NULL);
         qsort(state.found.items, (size_t)state.found.count, sizeof(candidate), compare_candidates);
         const candidate *best = state.found.items;

@@ -2,6 +2,7 @@
  * docs/plans.md gives the estimate's error against ptxas. */
 #include "plan/body/body.h"
 #include "plan/kernel/kernel.h"
+#include "plan/launch.h"
 
 enum {
     REGISTER_FILE = 65536,
@@ -59,6 +60,20 @@ static int loaded_words(const plan_kernel *kernel, const plan_step *step)
     return loads * real_words(kernel);
 }
 
+/* Where passes run side by side, a thread has few points of a column, and a batch beyond them would be idle work. The
+ * whole block waits for a sweep, which has the registers of a parallel step to itself. */
+static int wanted_batch(const plan_kernel *kernel, const plan_step *step)
+{
+    const plan_choice *choice = &kernel->choice;
+    if (!plan_has_passes_in_threads(kernel))
+        return choice->batch;
+    if (step->kind == STEP_MARCH)
+        return 2 * choice->batch;
+    const int seats = choice->columns * (step->is_side_by_side ? choice->passes : 1);
+    const int rows = max_int(1, choice->threads * (step->is_jammed ? choice->jam : 1) / max_int(1, seats));
+    return min_int(choice->batch, (PLAN_TYPICAL_LEVELS + rows) / rows);
+}
+
 /* A chunk is one batch. Elsewhere, each step takes as much of the choice's as suits its size. */
 static int batch_of(const plan_kernel *kernel, const plan_step *step)
 {
@@ -70,7 +85,7 @@ static int batch_of(const plan_kernel *kernel, const plan_step *step)
         return 0;
     const int most =
         min_int(max_int(1, MOST_COST_OF_BATCH / max_int(1, plan_step_cost(step))), MOST_WORDS_OF_BATCH / words);
-    const int batch = min_int(kernel->choice.batch, most);
+    const int batch = min_int(wanted_batch(kernel, step), most);
     return batch == 1 && kernel->schedule == PLAN_TILE ? 0 : batch;
 }
 

@@ -195,13 +195,15 @@ static int select_at_edge(pass_lowering *state, ir_id id, int offset)
     return node;
 }
 
-/* A tile's sweep starts on its first level, so its carry can be a window that starts with a uniform value. That takes a
+/* A tile's sweep starts on its first level, so its carry can be a window that starts with a known value. That takes a
  * select off the chain from one level to the next, for which the whole block waits. */
 static bool is_own_window(const pass_lowering *state, const ir_value *carry)
 {
     const ir_value *next = ir_get(state->placed->proc, carry->operands[IR_NEXT]);
-    return state->placed->is_tile && state->placed->roles[carry->operands[IR_START]] == ROLE_UNIFORM &&
-           ir_is_pointwise(next->op) && next->op != IR_COPY;
+    const ir_id start = carry->operands[IR_START];
+    const bool is_known = state->placed->roles[start] == ROLE_UNIFORM ||
+                          (state->step.is_side_by_side && !ir_has_levels(ir_get(state->placed->proc, start)->location));
+    return state->placed->is_tile && is_known && ir_is_pointwise(next->op) && next->op != IR_COPY;
 }
 
 static int carry_as_window(pass_lowering *state, ir_id id)

@@ -110,6 +110,9 @@ plan_step lowering_make_step(lowering *lower, int pass);
 /* The head of a counted loop. */
 plan_step lowering_make_counted_loop(lowering *lower, ir_id loop);
 
+/* Gives each thread of a side-by-side step as many passes as the choice asks for, if the step allows that. */
+void plan_jam_passes(arena *memory, const plan_kernel *kernel, plan_step *step);
+
 /* Sets the limits and the fills of the kernel's steps. */
 void plan_limit_steps(lowering *lower);
 

@@ -77,12 +77,19 @@ static bool is_read_shifted(const phaser *state, int index)
     return false;
 }
 
+/* Shared memory limits how many passes are in flight. */
+static bool has_crowded_buffers(const phaser *state)
+{
+    return state->placed->is_tile && state->placed->has_passes;
+}
+
 /* Tasks come output by output, so a turn is a run of them. */
 static void place_early(phaser *state)
 {
     arena *scratch = state->placed->scratch;
     map directions = {0}; /* of a march: (owner, phase) to the direction of its pass */
     int *last_phases = ARENA_ARRAY(scratch, int, state->placed->proc->values.count);
+    int *phases_after_loops = ARENA_ARRAY(scratch, int, state->placed->proc->values.count);
     int turn_phase = 0, turn_values = 0;
     for (int i = 1; i < state->work.tasks.count; i++) {
         task *own = &state->work.tasks.items[i];
@@ -94,6 +101,10 @@ static void place_early(phaser *state)
                 turn_phase = own->phase;
                 turn_values = 0;
             }
+        }
+        if (own->loop && has_crowded_buffers(state)) { /* so that what only this loop needs can wait for it */
+            own->phase = max_int(own->phase, phases_after_loops[own->owner]);
+            phases_after_loops[own->owner] = own->phase + 1;
         }
         while (own->direction && !state->placed->is_tile) {
             int *direction = map_pair_slot(scratch, &directions, own->owner, own->phase);
@@ -130,7 +141,9 @@ static void sink_to_users(phaser *state)
             phase = min_int(phase, user_of(state, *edge)->phase - delay(state, *edge));
         /* There each buffer is as large as many others, and work that is finished early leaves the fewest. */
         const bool is_wide = placement_is_side_by_side(state->placed, state->work.tasks.items[i].owner);
-        if (is_movable(&state->work.tasks.items[i]) && phase != INT_MAX && !is_wide)
+        const bool may_wait = is_movable(&state->work.tasks.items[i]) ||
+                              (state->work.tasks.items[i].starts_phi && has_crowded_buffers(state));
+        if (may_wait && phase != INT_MAX && !is_wide)
             state->work.tasks.items[i].phase = phase;
     }
 }

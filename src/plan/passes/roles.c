@@ -95,11 +95,14 @@ static value_role role_of(const placement *placed, ir_id id, cone *cones, const 
     if (must_materialise[id] || own.is_too_wide ||
         (is_shared_by_passes[id] && ir_has_levels(value->location) && !suits_each_pass(placed, &own)))
         return ROLE_MATERIALISED;
+    if (!ir_has_levels(value->location) && placed->is_tile && placement_is_wide(placed, id)) /* it saves a barrier */
+        return own.cost <= MOST_COST_ACROSS_BARRIER ? ROLE_REMATERIALISED : ROLE_MATERIALISED;
     if (!ir_has_levels(value->location)) /* of these, only sums on the number of levels, such as `levels - 1` */
         return value->location == IR_SCALAR && !placed->scopes[id] && own.cost <= CONE_MOST_COST ? ROLE_REMATERIALISED
                                                                                                  : ROLE_MATERIALISED;
-    const bool is_recomputed = placed->is_tile ? is_recomputed_in_tile(placed, value, &own, is_in_sweep[id])
-                                               : is_recomputed_in_march(placed, value, &own);
+    const bool is_recomputed =
+        placed->is_tile ? is_recomputed_in_tile(placed, value, &own, is_in_sweep[id] || placement_is_wide(placed, id))
+                        : is_recomputed_in_march(placed, value, &own);
     return is_recomputed ? ROLE_REMATERIALISED : ROLE_MATERIALISED;
 }
 
@@ -108,8 +111,7 @@ static ir_id term_of_sum(const ir_proc *proc, ir_id phi)
     const ir_value *sum = ir_get(proc, ir_get(proc, phi)->operands[IR_NEXT]);
     INVARIANT(sum->op == IR_ADD);
     const ir_id term = sum->operands[sum->operands[0] == phi];
-    const ir_value *copy = ir_get(proc, term);
-    INVARIANT(copy->op == IR_COPY || copy->op == IR_PARAM); /* the host computes a term that is the same everywhere */
+    const ir_value *copy = ir_get(proc, term); /* unless the host or another kernel has computed it */
     return copy->op == IR_COPY ? copy->operands[0] : term;
 }
 

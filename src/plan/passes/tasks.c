@@ -180,6 +180,7 @@ static task task_of_sink(const placement *placed, int index)
                   .location = location,
                   .owner = owner,
                   .is_sink = true,
+                  .starts_phi = sink->phi && !sink->is_next,
                   .adds_terms = placed->is_tile && sink->is_sum,
                   .is_mask_update = sink->is_next && ir_get(proc, owner)->operands[IR_LOOP_EXIT] == sink->phi};
 }

@@ -12,7 +12,7 @@ typedef struct {
     ir_id owner, loop;
     int cost, phase;
     bool is_capture; /* reads one end of a column as a pass goes by, and yields a `column` value */
-    bool is_sink, is_mask_update;
+    bool is_sink, is_mask_update, starts_phi;
     bool adds_terms; /* in a tile, of passes that run side by side */
 } task;
 
