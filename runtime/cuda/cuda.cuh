@@ -14,9 +14,13 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
-// Loops of `batch` over the first levels of a march's batches. nvcc compiles the body twice, with `near_end` true and
-// false. The batches from one inner level to the other so get a tight loop, with no test of the level, no clamped
-// index, and no branch around a store, which would keep their levels from overlapping.
+// nvcc compiles the next statement twice, with `near_end` true and false. Most batches of levels so need no test of the
+// level, and no branch around a store, which would keep their levels from overlapping.
+#define FUSE_PEEL_ENDS(is_near_end)                                                                                    \
+    _Pragma("unroll") for (int near_end = 0; near_end < 2; near_end++) if (near_end == (int)(is_near_end))
+
+// The same for a whole loop of `batch` over the first levels of a sweep's batches. The inner ones get a loop to
+// themselves, with one branch and no clamped index, since a sweep's warp pays for every instruction.
 #define FUSE_BATCHES(first, last, inner_first, inner_last, step, before)                                               \
     _Pragma("unroll 1") for (int batch = (first); !((last)before batch);)                                              \
         _Pragma("unroll") for (int near_end = 1; near_end >= 0; near_end--)                                            \

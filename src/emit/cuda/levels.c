@@ -97,12 +97,15 @@ static void print_needed_loads(const batched_step *batch, const char **arrays, c
     cuda_close_if_needed(print);
 }
 
-static void print_work(const batched_step *batch, const char **arrays)
+/* `peeling` is the line that has nvcc compile the work twice, or null. */
+static void print_work(const batched_step *batch, const char **arrays, const char *peeling)
 {
     cuda_kernel *emit = batch->emit;
     const plan_step *whole = emit->print.step;
     emit->print.step = &batch->step;
     open_if_needed(batch, 1);
+    if (peeling)
+        text_line(emit->print.out, "%s", peeling);
     emit->batches = arrays;
     open_slots(batch, "batch");
     printer_print_body(&emit->print);
@@ -132,36 +135,54 @@ static const char *end_of(const printer *print, const plan_step *step, bool is_s
     return printer_plus(print->memory, "levels", step->highest);
 }
 
-/* In an inner batch, so many levels from its first on are far enough from the column's ends. */
-static void open_batches(const printer *print, const plan_step *step, int reach)
+/* The first levels of the lowest and the highest batch that need no test of the level. */
+static void find_inner_batches(const printer *print, const plan_step *step, const char **low, const char **high)
 {
     int lowest, highest;
     printer_find_inner_levels(step, &lowest, &highest);
-    const bool is_up = step->direction > 0;
-    const char *low = arena_printf(print->memory, "%d", lowest + (is_up ? 0 : reach - 1));
-    const char *high = printer_plus(print->memory, "levels", highest - (is_up ? reach - 1 : 0));
-    text_open(print->out, "FUSE_BATCHES_%s(%s, %s, /* inner */ %s, %s, /* size */ %d) {", is_up ? "UP" : "DOWN",
-              end_of(print, step, true), end_of(print, step, false), is_up ? low : high, is_up ? high : low,
-              step->batch);
+    const int span = step->batch - 1, is_up = step->direction > 0;
+    *low = arena_printf(print->memory, "%d", lowest + (is_up ? 0 : span));
+    *high = printer_plus(print->memory, "levels", highest - (is_up ? span : 0));
 }
 
-/* A march has few threads, so it loads the next batch before it works on this one. A tile's sweep reads shared memory,
- * which is near enough. */
-static void print_batches(cuda_kernel *emit, const plan_step *step)
+/* A tile's sweep reads shared memory, which is near enough to load each batch as it comes. */
+static void print_sweep_batches(cuda_kernel *emit, const plan_step *step)
 {
     printer *print = &emit->print;
     const batched_step batch = batch_march(emit, step);
-    const char **ahead = NULL;
-    if (print->kernel->schedule == PLAN_MARCH) {
-        text_line(print->out, "// Each batch of levels is loaded while the one before it is worked on.");
-        ahead = declare_arrays(&batch, "_ahead");
-        print_loads(&batch, end_of(print, step, true), ahead, NULL);
-    }
-    open_batches(print, step, (ahead ? 2 : 1) * step->batch);
+    const bool is_up = step->direction > 0;
+    const char *low, *high;
+    find_inner_batches(print, step, &low, &high);
+    text_open(print->out, "FUSE_BATCHES_%s(%s, %s, /* inner */ %s, %s, /* size */ %d) {", is_up ? "UP" : "DOWN",
+              end_of(print, step, true), end_of(print, step, false), is_up ? low : high, is_up ? high : low,
+              step->batch);
     print->is_peeled = true;
     const char **arrays = declare_arrays(&batch, "_batch");
+    print_needed_loads(&batch, arrays, NULL);
+    print_work(&batch, arrays, NULL);
+    print->is_peeled = false;
+    text_close(print->out, "}");
+}
+
+/* A march has few threads, so it loads the next batch before it works on this one. The branch between the two copies of
+ * the work keeps ptxas from moving those loads down. */
+static void print_march_batches(cuda_kernel *emit, const plan_step *step)
+{
+    printer *print = &emit->print;
+    const batched_step batch = batch_march(emit, step);
+    text_line(print->out, "// Each batch of levels is loaded while the one before it is worked on.");
+    const char **ahead = declare_arrays(&batch, "_ahead");
+    print_loads(&batch, end_of(print, step, true), ahead, NULL);
+    text_line(print->out, "#pragma unroll 1");
+    text_open(print->out, "for (int batch = %s; batch %s %s; batch %c= %d) {", end_of(print, step, true),
+              step->direction > 0 ? "<=" : ">=", end_of(print, step, false), step->direction > 0 ? '+' : '-',
+              step->batch);
+    const char **arrays = declare_arrays(&batch, "_batch");
     print_needed_loads(&batch, arrays, ahead);
-    print_work(&batch, arrays);
+    const char *low, *high;
+    find_inner_batches(print, step, &low, &high);
+    print->is_peeled = true;
+    print_work(&batch, arrays, arena_printf(print->memory, "FUSE_PEEL_ENDS(batch < %s || batch > %s)", low, high));
     print->is_peeled = false;
     text_close(print->out, "}");
 }
@@ -194,7 +215,7 @@ static void print_chunk(cuda_kernel *emit, const plan_step *step)
         text_line(print->out, "    __syncthreads();");
     }
     emit->store_guard = step->direction > 0 ? "chunk.exists && k >= chunk.first" : "chunk.exists && k <= chunk.first";
-    print_work(&batch, arrays);
+    print_work(&batch, arrays, NULL);
     emit->store_guard = NULL;
     text_line(print->out, "if (is_cut || %s %c %s)",
               printer_plus(print->memory, "batch", step->direction * step->batch), step->direction > 0 ? '>' : '<',
@@ -210,7 +231,9 @@ void cuda_print_march(cuda_kernel *emit, const plan_step *step)
     cuda_declare_spilled(emit);
     declare_windows(emit);
     if (step->batch) {
-        (kernel->schedule == PLAN_CHUNK ? print_chunk : print_batches)(emit, step);
+        (kernel->schedule == PLAN_CHUNK   ? print_chunk
+         : kernel->schedule == PLAN_MARCH ? print_march_batches
+                                          : print_sweep_batches)(emit, step);
         return;
     }
     if (step->relay_slots) {
@@ -255,6 +278,6 @@ void cuda_print_points(cuda_kernel *emit, const plan_step *step)
     text_open(out, "for (int batch = %s; batch < %s; batch += %d * %s) {", row, count, step->batch, rows);
     const char **arrays = declare_arrays(&batch, "_batch");
     print_needed_loads(&batch, arrays, NULL);
-    print_work(&batch, arrays);
+    print_work(&batch, arrays, NULL);
     text_close(out, "}");
 }
