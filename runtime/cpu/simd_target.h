@@ -23,6 +23,12 @@
 #define V_HAS_MASK_BITS 0
 #endif
 
+/* From release 12, gcc can turn a branch around vector arithmetic into masked operations, and take the branch's one bit
+ * for the mask of all the lanes. It does so only to vectorise a loop, and these are vectors already. */
+#if defined(__AVX512F__) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-tree-loop-if-convert")
+#endif
+
 #if defined(__aarch64__) && defined(__ARM_NEON) && !defined(FUSE_PORTABLE)
 #define V_IS_NEON 1
 #else

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
@@ -27,10 +27,13 @@ class Batch:
     counts: Mapping[str, int]  # of programs, by check
 
 
-def batches(first: int, programs: int, asked: list[str] | None, is_hurried: bool = False) -> Iterator[Batch]:
+def batches(
+    first: int, programs: int, asked: list[str] | None, is_hurried: bool = False, toolchain: str | None = None
+) -> Iterator[Batch]:
     number = first
     while programs > 0:
         setting = Setting.choose(number)
+        setting = replace(setting, toolchain=toolchain or setting.toolchain)
         size = min(programs, TOOLCHAINS[setting.toolchain].programs)
         checks = asked or checks_of(number, is_hurried)
         counts = {name: min(size, CHECKS[name].most_programs) for name in checks}
@@ -59,7 +62,7 @@ def run_campaign(bench: Bench, given: argparse.Namespace) -> int:
     programs, kinds, seconds = Counter[str](), Counter[tuple[str, str]](), dict.fromkeys(CHECKS, 0.0)
     done = 0
     with Pool(given.jobs) as pool:
-        work = batches(given.first, given.programs, given.check, given.hurry)
+        work = batches(given.first, given.programs, given.check, given.hurry, given.toolchain)
         results = pool.imap(partial(run_batch, bench, emphasis), work)
         for batch, failures, spent in results:
             programs.update(batch.counts)
@@ -96,6 +99,7 @@ def main() -> int:
     add("--first", type=int, default=0, help="the first batch (0)")
     add("--jobs", type=int, default=1, help="how many batches run at once (1)")
     add("--check", choices=CHECKS, action="append", help="only this, on every batch; may be repeated")
+    add("--toolchain", choices=TOOLCHAINS, help="build every batch with this; users is gcc -O3, and clang is -O2")
     add("--theme", choices=THEMES, action="append", default=[], help="put it in every program; may be repeated")
     add("--without", choices=THEMES, action="append", default=[], help="leave a theme out; may be repeated")
     add("--hurry", action="store_true", help="one back end for each program, rarer samples, fewer grids for slow procs")
