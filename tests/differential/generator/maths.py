@@ -62,7 +62,11 @@ def perhaps_costly(g: Generator, wanted: Wanted) -> Expression:
     if not g.chance(g.strength(COSTLY)):
         return g.operand(wanted)
     x = g.operand(wanted, "real")
-    x = pointwise("mod({}, 1.5)", "real", x) if g.chance(0.2) else chained(g, x, g.one_of(1, 1, 2, 4))
+    x = g.weighted(
+        (1, lambda: pointwise("mod({}, 1.5)", "real", x)),
+        (1, lambda: pointwise("fit({})", "real", x)),
+        (4, lambda: chained(g, x, g.one_of(1, 1, 2, 4))),
+    )
     return (
         x
         if wanted.type == "real"

@@ -72,6 +72,11 @@ def limited(u: Any) -> Any:
     return ifelse(greater(u, 1.5), 1.5, ifelse(greater(-1.5, u), u / 2, u + 0.25))
 
 
+def fit(u: Any) -> Any:
+    x = clamp(u, -2.0, 2.0) / 4
+    return reduce(lambda total, power: total * x + field(1.0) / (power + 2), range(16), field(0.5))
+
+
 def halvings(u: Any) -> Any:
     return reduce(Field.__add__, (to_int(ifelse(greater(0.5, call("abs", u) / 2**i), 0, 1)) for i in range(6)))
 
@@ -170,7 +175,7 @@ def names_on(heights: Field) -> dict[str, Any]:
     grid = Grid(heights)
     params = {"p": 0.5, "p2": -4.0, "dt": 60.0, "ceiling": 0.7, "count": 3, "wet": True, "derived": -1.25}
     limits = {"nan": math.nan, "inf": math.inf, "tiny": sys.float_info.min, "huge": sys.float_info.max}
-    functions = (at, boundary, fill, ifelse, shift, clamp, limited, halvings, running_maximum, transfer, smooth)
+    functions = (at, boundary, fill, ifelse, shift, clamp, limited, fit, halvings, running_maximum, transfer, smooth)
     names = {
         **{name: partial(call, name) for name in POINTWISE},
         **{name: getattr(grid, name) for name in dir(grid) if not name.startswith("_")},
