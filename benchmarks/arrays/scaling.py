@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import resource
 import subprocess
@@ -19,9 +20,12 @@ GPUSIM = HERE.parent / "gpusim" / "gpusim"
 LAYOUTS = ("column-fastest", "level-fastest")
 LEVELS = 63
 CPU_BYTES = 200e6  # of fields, at every length, so that none fits a cache
+CPU_FIGURE = "CPU, ns a component"
+CPU_ROUNDS = 4  # in which the lengths take turns, so that a busy spell does not fall on one of them
 FIELDS = {
     "tracers": {"z_face": "column face", "w": "column face", "q": "column n level"},
     "two_stream": dict.fromkeys(("τ", "ω", "asymmetry"), "column n level") | {"mu0": "column", "albedo": "column"},
+    "chemistry": {"q": "column n level", "rate": "n"},
 }
 
 
@@ -48,6 +52,8 @@ def write_input(path: Path, proc: str, length: int) -> None:
         for name, dimensions in FIELDS[proc].items():
             values = chance.uniform(0.1, 0.9, [sizes[each] for each in dimensions.split()])
             file.createVariable(name, "f8", dimensions.split())[...] = values.cumsum(-1) if name == "z_face" else values
+        for name in ("source", "product") if proc == "chemistry" else ():
+            file.createVariable(name, "i4", ["n"])[...] = chance.permutation(length)
 
 
 def measure_code(folder: Path, model: list[object]) -> dict[str, float]:
@@ -62,11 +68,13 @@ def measure_code(folder: Path, model: list[object]) -> dict[str, float]:
     }
 
 
-def measure_cpu(run: list[object], proc: str, length: int) -> dict[str, float]:
+def time_component(run: list[object], proc: str, length: int) -> float:
     arrays = sum(" n " in dimensions for dimensions in FIELDS[proc].values())
     columns = 16 * round(CPU_BYTES / (8 * arrays * length * LEVELS) / 16)
-    report = json.loads(output_of(FUSEC, "bench", *run, "--threads=1", "--block=16", f"--columns={columns}", "--json"))
-    return {"CPU, ns a component": 1e9 * report["seconds_best"] / (columns * LEVELS * length)}
+    report = json.loads(
+        output_of(FUSEC, "bench", *run, "--threads=1", "--block=16", f"--columns={columns}", "--seconds=0.3", "--json")
+    )
+    return float(1e9 * report["seconds_best"] / (columns * LEVELS * length))
 
 
 def measure_gpu(run: list[object], length: int, columns: int) -> dict[str, float]:
@@ -80,15 +88,20 @@ def measure_gpu(run: list[object], length: int, columns: int) -> dict[str, float
     }
 
 
-def measure(given: argparse.Namespace, proc: str, layout: str, length: int) -> dict[str, float]:
-    model: list[object] = [HERE / f"{proc}.fuse", f"-Dn={length}", f"--layout={layout}"]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_input(folder / "in.nc", proc, length)
-        run = [*model, "--in", folder / "in.nc"]
-        figures = measure_code(folder, model) if "code" in given.only else {}
-        figures |= measure_cpu(run, proc, length) if "cpu" in given.only else {}
-        return figures | (measure_gpu(run, length, given.gpu_columns) if "gpu" in given.only else {})
+def measure(given: argparse.Namespace, proc: str, layout: str, folder: Path) -> list[dict[str, float]]:
+    """The figures for each length."""
+    runs: list[list[object]] = []
+    columns: list[dict[str, float]] = []
+    for length in given.lengths:
+        model: list[object] = [HERE / f"{proc}.fuse", f"-Dn={length}", f"--layout={layout}"]
+        write_input(folder / f"{length}.nc", proc, length)
+        runs.append([*model, "--in", folder / f"{length}.nc"])
+        figures = measure_code(folder / str(length), model) if "code" in given.only else {}
+        columns.append(figures | (measure_gpu(runs[-1], length, given.gpu_columns) if "gpu" in given.only else {}))
+    for _ in range(CPU_ROUNDS if "cpu" in given.only else 0):
+        for figures, run, length in zip(columns, runs, given.lengths, strict=True):
+            figures[CPU_FIGURE] = min(figures.get(CPU_FIGURE, math.inf), time_component(run, proc, length))
+    return columns
 
 
 def main() -> None:
@@ -103,7 +116,8 @@ def main() -> None:
     print("| --- " * (4 + len(given.lengths)) + "|")
     for proc in given.procs:
         for layout in given.layouts:
-            columns = [measure(given, proc, layout, length) for length in given.lengths]
+            with tempfile.TemporaryDirectory() as folder:
+                columns = measure(given, proc, layout, Path(folder))
             for figure in columns[0]:
                 row = [each[figure] for each in columns]
                 cells = " | ".join(f"{x:,.0f}" if x >= 100 else f"{x:.2f}" for x in row)

@@ -68,14 +68,28 @@ V_INLINE int64_t fuse_array_point(fuse_long_array array, int32_t address, int32_
            fuse_stored_level(k, array.levels) * array.level;
 }
 
+/* The address may be beyond the array, and the level beyond the column. */
+V_INLINE void fuse_prefetch_component(fuse_long_array array, int64_t bytes, int32_t address, int32_t k, int64_t c)
+{
+    const int64_t element = fuse_array_column(array, address, c) + fuse_stored_level(k, array.levels) * array.level;
+    v_prefetch((intptr_t)array.start + element * bytes);
+}
+
+/* Where levels are fastest, each lane's column is in lines of its own. The levels take the lanes in turn. */
+V_INLINE void fuse_prefetch_across(fuse_long_array array, int64_t bytes, int32_t address, int32_t k, int64_t c)
+{
+    fuse_prefetch_component(array, bytes, address, k, c + (k & (FUSE_LANES - 1)));
+}
+
 V_INLINE bool fuse_is_whole_vector(fuse_long_array array, int64_t c)
 {
-    return array.column == 1 && __builtin_expect(c + FUSE_LANES <= array.columns, 1);
+    return __builtin_expect(c + FUSE_LANES <= array.columns, 1);
 }
 
 /* A lane that has left a loop may hold any address. */
 #define V_ELEMENT(lane) fuse_array_point(array, fuse_clamp_index(addresses[lane], array.components), k, c + (lane))
 #define V_READ_EACH(lane) cells[V_ELEMENT(lane)]
+#define V_READ_APART(lane) first[(lane)*array.column]
 #define V_READ_ALIKE(lane) cells[fuse_array_point(array, address, k, c + (lane))]
 
 #define V_MAKE_real(lane_value) ((vreal){V_EACH(lane_value)})
@@ -87,9 +101,11 @@ V_INLINE bool fuse_is_whole_vector(fuse_long_array array, int64_t c)
     V_INLINE v##type v_read_##type(fuse_long_array array, int32_t address, int32_t k, int64_t c)                       \
     {                                                                                                                  \
         const element *cells = array.start;                                                                            \
-        if (fuse_is_whole_vector(array, c))                                                                            \
-            return v_load_##type(                                                                                      \
-                &cells[fuse_array_column(array, address, c) + fuse_stored_level(k, array.levels) * array.level]);      \
+        if (fuse_is_whole_vector(array, c)) {                                                                          \
+            const element *first =                                                                                     \
+                cells + fuse_array_column(array, address, c) + fuse_stored_level(k, array.levels) * array.level;       \
+            return array.column == 1 ? v_load_##type(first) : V_MAKE_##type(V_READ_APART);                             \
+        }                                                                                                              \
         return V_MAKE_##type(V_READ_ALIKE);                                                                            \
     }                                                                                                                  \
     V_INLINE v##type v_read_each_##type(fuse_long_array array, vint addresses, int32_t k, int64_t c)                   \
@@ -108,7 +124,7 @@ V_INLINE bool fuse_is_whole_vector(fuse_long_array array, int64_t c)
     {                                                                                                                  \
         element lanes[FUSE_LANES], *cells = (element *)array.start + fuse_array_column(array, address, c) +            \
                                             fuse_stored_level(k, array.levels) * array.level;                          \
-        if (fuse_is_whole_vector(array, c)) {                                                                          \
+        if (array.column == 1 && fuse_is_whole_vector(array, c)) {                                                     \
             v_store_##type(cells, x);                                                                                  \
             return;                                                                                                    \
         }                                                                                                              \

@@ -67,9 +67,12 @@ typedef struct {
     bool is_sum;        /* of a store: it adds the terms of the passes that run side by side, in their order */
 } plan_node;
 
-/* On a CPU: asks the cache for what a later vector will need of a field, counted from level k + offset. */
+/* On a CPU: asks the cache for what a later vector will need of a field, counted from level k + offset. Of a long
+ * array, it asks for the component that the node `access` will reach in the next pass of `loop`. */
 typedef struct {
     int place, offset;
+    int access;
+    ir_id loop;
 } plan_prefetch;
 
 typedef VEC(plan_prefetch) plan_prefetch_vec;

@@ -56,6 +56,22 @@ const char *cpu_write_array(printer *print, const plan_node *node, const char *l
                         has_passes ? ", lanes" : "");
 }
 
+void cpu_prefetch_component(printer *print, plan_prefetch wanted)
+{
+    const kernel_emitter *emit = print->target;
+    const plan_node *access = &print->body->nodes.items[wanted.access];
+    const char *counter = emit->counter_names[wanted.loop];
+    emit->counter_names[wanted.loop] = arena_printf(
+        print->memory, "(%s)", printer_plus(print->memory, counter, ir_get(print->ir, wanted.loop)->index));
+    const char *address = printer_written_out(print, plan_node_address(access));
+    emit->counter_names[wanted.loop] = counter;
+    text_line(print->out, "fuse_prefetch_%s(%s, sizeof(%s), %s, k, c);",
+              plan_is_transposed(print->kernel) && print->kernel->places.items[wanted.place].kind == PLACE_ARGUMENT
+                  ? "across"
+                  : "component",
+              emit->place_names[wanted.place], kernel_element_type(access->type), address);
+}
+
 const char *cpu_array_column(printer *print, const plan_node *node)
 {
     const char *name = ((const kernel_emitter *)print->target)->place_names[node->place];

@@ -38,6 +38,7 @@ void cpu_declare_array(cpu_kernel *cpu, int index);
 /* With columns or passes in the lanes. */
 const char *cpu_read_array(printer *print, const plan_node *node, const char *level);
 const char *cpu_write_array(printer *print, const plan_node *node, const char *level, const char *value);
+void cpu_prefetch_component(printer *print, plan_prefetch wanted);
 /* The first stored value of column c, in the component that the node addresses. */
 const char *cpu_array_column(printer *print, const plan_node *node);
 

@@ -44,7 +44,9 @@ void cpu_declare_places(cpu_kernel *cpu)
 void cpu_print_prefetches(printer *print, const plan_prefetch_vec *prefetches)
 {
     VEC_EACH (wanted, prefetches)
-        (printer_has_level_lanes(print) ? cpu_prefetch_levels : cpu_prefetch_columns)(print, *wanted);
+        (wanted->access                   ? cpu_prefetch_component
+         : printer_has_level_lanes(print) ? cpu_prefetch_levels
+                                          : cpu_prefetch_columns)(print, *wanted);
 }
 
 /* Those of a branch's statements are also made where it is skipped. */

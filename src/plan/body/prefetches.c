@@ -30,17 +30,17 @@ static void place_in_step(arena *memory, plan_step *step, plan_prefetch_vec want
     spreader measure = {.body = &step->body};
     spread_over(&measure, &step->body.block, true);
     if (measure.cost < PLAN_MOST_LIGHT_COST)
-        step->body.prefetches = wanted;
+        VEC_EACH (each, &wanted)
+            VEC_PUSH(memory, &step->body.prefetches, *each);
     else
         spread_over(&(spreader){memory, &step->body, wanted, .total_cost = measure.cost}, &step->body.block, true);
 }
 
-static bool is_stream(const plan_kernel *kernel, const plan_node *node)
+static bool is_in_field(const plan_kernel *kernel, const plan_node *node)
 {
     const plan_place *place = &kernel->places.items[node->place];
     return (node->kind == NODE_LOAD || node->kind == NODE_STORE) && place->kind == PLACE_ARGUMENT &&
-           !place->components && ir_has_levels(place->location) &&
-           !kernel->ir->arguments.items[place->argument].is_profile;
+           ir_has_levels(place->location) && !kernel->ir->arguments.items[place->argument].is_profile;
 }
 
 /* Adds the fields that the step is the first to go through, each at its access that is furthest along the march.
@@ -50,10 +50,10 @@ static void list_streams(arena *memory, const plan_kernel *kernel, const plan_st
 {
     const int earlier = streams->count;
     VEC_EACH (node, &step->body.nodes) {
-        if (step->kind != STEP_MARCH || step->is_side_by_side || !is_stream(kernel, node))
+        if (step->kind != STEP_MARCH || step->is_side_by_side || !is_in_field(kernel, node) || plan_node_address(node))
             continue;
         if (!positions[node->place]) {
-            VEC_PUSH(memory, streams, (plan_prefetch){node->place, node->offset});
+            VEC_PUSH(memory, streams, (plan_prefetch){.place = node->place, .offset = node->offset});
             positions[node->place] = streams->count;
         }
         plan_prefetch *own = &streams->items[positions[node->place] - 1];
@@ -98,8 +98,32 @@ static void fetch_next_tile(arena *memory, plan_kernel *kernel, int *positions)
     }
 }
 
+/* The first step of a loop that goes through a component fetches the next pass's. */
+static void fetch_next_components(arena *memory, plan_kernel *kernel)
+{
+    int_vec loops = {0};
+    map fetched = {0}; /* (place, address) */
+    VEC_EACH (step, &kernel->steps) {
+        if (step->loop && step->kind == STEP_LOOP)
+            VEC_PUSH(memory, &loops, step->loop);
+        loops.count -= step->loop && step->kind == STEP_END_LOOP;
+        plan_prefetch_vec wanted = {0};
+        for (int i = 1; i < step->body.nodes.count && loops.count > 0 && march_work(step); i++) {
+            const plan_node *node = &step->body.nodes.items[i],
+                            *address = &step->body.nodes.items[plan_node_address(node)];
+            const bool is_own = kernel->places.items[node->place].kind == PLACE_LEVELS;
+            if ((is_own || is_in_field(kernel, node)) && address->is_uniform && address->value > VEC_LAST(&loops) &&
+                !(*map_pair_slot(memory, &fetched, node->place, address->value))++)
+                VEC_PUSH(memory, &wanted, (plan_prefetch){node->place, 0, i, VEC_LAST(&loops)});
+        }
+        if (wanted.count > 0)
+            place_in_step(memory, step, wanted);
+    }
+}
+
 void plan_place_prefetches(arena *memory, plan_kernel *kernel)
 {
     int *positions = ARENA_ARRAY(memory, int, kernel->places.count);
     (plan_is_transposed(kernel) ? fetch_next_tile : fetch_ahead)(memory, kernel, positions);
+    fetch_next_components(memory, kernel);
 }
