@@ -106,10 +106,13 @@ static void print_work(const batched_step *batch, const char **arrays, const cha
     open_if_needed(batch, 1);
     if (peeling)
         text_line(emit->print.out, "%s", peeling);
+    const bool was_peeled = emit->print.is_peeled;
+    emit->print.is_peeled |= peeling != NULL;
     emit->batches = arrays;
     open_slots(batch, "batch");
     printer_print_body(&emit->print);
     text_close(emit->print.out, "}");
+    emit->print.is_peeled = was_peeled;
     emit->batches = NULL;
     if (cuda_open_fills(&emit->print)) {
         open_slots(batch, "batch");
@@ -181,9 +184,7 @@ static void print_march_batches(cuda_kernel *emit, const plan_step *step)
     print_needed_loads(&batch, arrays, ahead);
     const char *low, *high;
     find_inner_batches(print, step, &low, &high);
-    print->is_peeled = true;
     print_work(&batch, arrays, arena_printf(print->memory, "FUSE_PEEL_ENDS(batch < %s || batch > %s)", low, high));
-    print->is_peeled = false;
     text_close(print->out, "}");
 }
 
