@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     int time; /* of its latest write; 0 for none */
     int step;
+    int successor; /* a buffer that has since been written in the same slot, or 0 */
 } place_state;
 
 static void check_block(const plan_body *body, const plan_block *block, bool *is_ready)
@@ -39,9 +40,10 @@ static void check_order(verifier *verify, const plan_body *body)
 }
 
 /* A buffer or a scratch field is read after it is written, and a field before it is overwritten. */
-static void check_read(verifier *verify, const plan_kernel *kernel, const plan_node *node, const place_state *state,
+static void check_read(verifier *verify, const plan_kernel *kernel, const plan_node *node, const place_state *states,
                        int step, int time)
 {
+    const place_state *state = &states[node->place];
     const plan_place *place = &kernel->places.items[node->place];
     const bool is_own_level =
         node->kind == NODE_LOAD &&
@@ -52,21 +54,37 @@ static void check_read(verifier *verify, const plan_kernel *kernel, const plan_n
         INVARIANT(is_input || map_find_pair(&verify->written, place->argument, place->component));
     } else {
         INVARIANT(state->time && (state->time < time || (place->is_phi && state->step == step && is_own_level)));
+        INVARIANT(!state->successor || (states[state->successor].step == step && is_own_level));
     }
+}
+
+static void note_write(verifier *verify, const plan_kernel *kernel, map *tenants, place_state *states, int index)
+{
+    const plan_place *place = &kernel->places.items[index];
+    if (place->kind == PLACE_ARGUMENT || place->components)
+        return;
+    const int layout = 4 * (int)place->kind + 2 * place->is_wide + place->is_in_record;
+    int *tenant = map_pair_slot(&verify->scratch, tenants, layout, place->slot);
+    if (*tenant && *tenant != index)
+        states[*tenant].successor = index;
+    *tenant = index;
 }
 
 static void check_kernel(verifier *verify, const plan_kernel *kernel)
 {
     place_state *states = ARENA_ARRAY(&verify->scratch, place_state, kernel->places.count);
+    map tenants = {0}; /* the buffer that was last written in each slot */
     int time = 1;
     for (int i = 0; i < kernel->steps.count; i++) {
         const plan_step *step = &kernel->steps.items[i];
         VEC_EACH (node, &step->body.nodes)
-            if (node->kind == NODE_STORE)
-                states[node->place] = (place_state){time, i};
+            if (node->kind == NODE_STORE) {
+                states[node->place] = (place_state){time, i, 0};
+                note_write(verify, kernel, &tenants, states, node->place);
+            }
         VEC_EACH (node, &step->body.nodes)
             if ((node->kind == NODE_LOAD || node->kind == NODE_GATHER) && !plan_node_address(node))
-                check_read(verify, kernel, node, &states[node->place], i, time);
+                check_read(verify, kernel, node, states, i, time);
         check_order(verify, &step->body);
         time += kernel->schedule != PLAN_TILE || !plan_step_has_body(step);
     }

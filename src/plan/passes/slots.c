@@ -10,7 +10,8 @@ typedef struct {
 
 static void note_access(lifetime *life, const plan_kernel *kernel, int step, const plan_node *node, int time)
 {
-    const bool is_in_step = node->offset == 0 || (kernel->schedule == PLAN_MARCH && node->kind == NODE_LOAD);
+    const bool is_ahead = kernel->schedule == PLAN_MARCH && node->offset * kernel->steps.items[step].direction > 0;
+    const bool is_in_step = node->offset == 0 || (is_ahead && node->kind == NODE_LOAD);
     if (!life->first) {
         life->first = time;
         life->writer = is_in_step && !node->end ? step : -1;
