@@ -146,6 +146,13 @@ static void raise_operands(phaser *state, ir_id id, int own, bool is_reached)
     }
 }
 
+static phase *phase_at(phaser *state, int number)
+{
+    while (!state->phases.items || number >= state->phases.count)
+        VEC_PUSH(state->pass->copy->scratch, &state->phases, (phase){0});
+    return &state->phases.items[number];
+}
+
 static void place_cluster(phaser *state, cluster found)
 {
     adjoint_pass *pass = state->pass;
@@ -158,11 +165,9 @@ static void place_cluster(phaser *state, cluster found)
         direction = value->op == IR_CARRY && pass->is_active[*id] ? -value->index : direction;
     }
     direction *= is_reached;
-    while (direction && number < state->phases.count && state->phases.items[number].direction == -direction)
+    while (direction && phase_at(state, number)->direction == -direction)
         number++;
-    while (number >= state->phases.count)
-        VEC_PUSH(pass->copy->scratch, &state->phases, (phase){0});
-    phase *own = &state->phases.items[number];
+    phase *own = phase_at(state, number);
     own->direction = direction ? direction : own->direction;
     VEC_PUSH(pass->copy->scratch, &own->clusters, found);
     for (const ir_id *id = found.members; id < found.members + found.count; id++)

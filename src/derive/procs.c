@@ -209,10 +209,10 @@ derive_result derive_proc(arena *memory, const ir_program *program, const ir_pro
     if (!job.result.proc)
         return job.result;
     arena scratch = {0};
-    arrays_fault fault;
+    arrays_fault fault = {0};
     const ir_proc *prepared =
         request->is_adjoint && arrays_are_used(source) ? elementwise_prepare(&scratch, source, &fault) : source;
-    if (!prepared) {
+    if (fault.message) {
         arena_free(&scratch);
         return (derive_result){.fault = derive_array_fault(source, fault)};
     }

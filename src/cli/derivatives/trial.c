@@ -56,7 +56,7 @@ static bool derive(trial *test, trial_proc *made, const ir_proc *source, const i
                                     .prefix = choose_prefix(job->memory, source)};
     made->derived = derive_shorter(job->memory, test->task.program, source, rolled, &request);
     ir_proc *proc = made->derived.proc ? derive_drop_rules(job->memory, made->derived.proc) : NULL;
-    arrays_fault unlowered;
+    arrays_fault unlowered = {0};
     made->derived.proc = proc && arrays_are_used(proc) ? arrays_lower(job->memory, proc, &unlowered) : proc;
     if (proc && !made->derived.proc)
         made->derived.fault = derive_array_fault(proc, unlowered);

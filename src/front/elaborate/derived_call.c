@@ -160,7 +160,7 @@ static ir_id find_length(elaborator *e, const call *site, const derive_binding *
             return long_length(e, row)->single.id;
     error_at(e, site->where, "nothing gives the length of the '..' of '%s' of '%s'", argument->name,
              site->callee->name);
-    error_hint(e, argument->intent == IR_OUT ? "tie it to an input with 'len'" : "pass an array");
+    error_hint(e, "pass an array");
     return 0;
 }
 
@@ -316,8 +316,12 @@ void derived_call(elaborator *e, const ast_declaration *callee, const ast_expr *
             return;
     }
     value **values = value_items(e, callee->fields.count);
-    for (int i = 0; i < callee->fields.count; i++)
-        values[i] = arguments[i];
+    for (int i = 0; i < callee->fields.count; i++) {
+        const ir_argument *argument = &proc->arguments.items[IR_HEIGHTS + 1 + i];
+        const bool is_measured =
+            argument->intent == IR_OUT && !ir_is_total(argument) && ir_has_run_time_extents(argument);
+        values[i] = is_measured ? place_peek(e, &places[i]) : arguments[i];
+    }
     for (int i = IR_HEIGHTS + 1; i < proc->arguments.count; i++) {
         const bool is_table = proc->arguments.items[i].table_rank;
         site.where = is_table ? expr->span : given[i - IR_HEIGHTS - 1]->span;

@@ -169,7 +169,7 @@ static bool add_entry_point(front_end *front, ast_declaration *declaration)
     ir_proc *with_rules = program_elaborate_proc(front, declaration, front->options->watched.count > 0);
     if (!with_rules || front_error_count(front))
         return !front->is_stopped;
-    arrays_fault fault;
+    arrays_fault fault = {0};
     ir_proc *proc = lower_arrays(front, with_rules, &fault);
     if (!proc) {
         const derive_fault placed = derive_array_fault(with_rules, fault);
