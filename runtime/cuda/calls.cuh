@@ -42,6 +42,12 @@ FUSE_DEVICE int64_t fuse_here(int64_t number)
     return number;
 }
 
+FUSE_DEVICE int32_t fuse_here(int32_t number)
+{
+    asm volatile("" : "+r"(number));
+    return number;
+}
+
 FUSE_DEVICE void fuse_prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));

@@ -12,6 +12,8 @@ namespace // models of different precision or layout link together
 enum fuse_lanes { FUSE_COLUMN_LANES, FUSE_LEVEL_LANES, FUSE_PASS_LANES };
 
 // A thread's work: in column c of the tile and the pass `lane` of those that are running, every rows-th level.
+// Each step passes these through fuse_here. Otherwise nvcc computes the addresses of all the steps before the loop, and
+// spills them.
 struct fuse_share {
     bool exists;
     int c, lane, cell, row, rows;
@@ -40,7 +42,7 @@ struct fuse_passes {
     __forceinline__ __device__ fuse_share of_points(const fuse_shape &shape, const fuse_tile &tile, int lanes,
                                                     int jam) const
     {
-        const unsigned thread = threadIdx.x, leaders = (lanes + jam - 1) / jam;
+        const unsigned thread = fuse_here((int)threadIdx.x), leaders = (lanes + jam - 1) / jam;
         // A short loop would leave most of each warp idle. Elsewhere that costs less than these divisions.
         const bool is_packed = order == FUSE_PASS_LANES || jam > 1;
         const unsigned across = is_packed ? leaders : count, cells = across * width;
@@ -58,7 +60,8 @@ struct fuse_passes {
     __forceinline__ __device__ fuse_share of_columns(const fuse_tile &tile, int lanes, int turn) const
     {
         const unsigned span = (count * width + 31) & ~31, first = 32 * (2 + (blockIdx.x & 3)) + turn * span;
-        return of_cell(tile, lanes, threadIdx.x - (first + span <= blockDim.x ? first : blockDim.x - span));
+        return of_cell(tile, lanes,
+                       fuse_here((int)threadIdx.x) - (first + span <= blockDim.x ? first : blockDim.x - span));
     }
 };
 
@@ -87,6 +90,17 @@ FUSE_DEVICE fuse_passes fuse_begin_passes(const fuse_shape &shape, fuse_lanes or
     return fuse_passes{(int)(blockDim.x / (unsigned)(width * shape.rows)), width, order};
 }
 
+// The same seat or tile, for such a kernel.
+FUSE_DEVICE fuse_seat fuse_in_one_column(const fuse_seat &seat)
+{
+    return fuse_seat{0, (int)threadIdx.x, 1, seat.own};
+}
+
+FUSE_DEVICE fuse_tile fuse_in_one_column(const fuse_tile &tile)
+{
+    return fuse_tile{blockIdx.x, 1, 1, tile.level_cells, tile.column_cells, tile.profile_cells};
+}
+
 // The wide buffers follow the `others`.
 template <typename T>
 FUSE_DEVICE fuse_buffer<T> fuse_wide_level_buffer(const fuse_shape &shape, const fuse_tile &tile,
@@ -107,6 +121,10 @@ template <typename T, int record_bytes> struct fuse_member {
     char *first;
     int pitch;
 
+    __forceinline__ __device__ fuse_member beside(int bytes) const
+    {
+        return fuse_member{first + bytes, pitch};
+    }
     __forceinline__ __device__ T &operator()(int c, int k) const
     {
         return *(T *)(first + (int64_t)(c * pitch + k) * record_bytes);

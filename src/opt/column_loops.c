@@ -97,7 +97,7 @@ static void add_loops_along_memory(const rewriter *rewrite, const ir_id *scopes,
         const ir_value *value = ir_get(proc, id);
         const bool is_read = rewrite->is_live[id] && value->op == IR_READ && ir_has_levels(value->location);
         ir_id loop = is_read ? scopes[id] : kinds[id] == IR_SPECTRAL_LOOP ? id : 0;
-        if (!forms->is_uniform[loop] || is_pointwise[loop] || (!is_read && kinds[scopes[loop]] == IR_SPECTRAL_LOOP))
+        if (!forms->is_uniform[loop] || is_pointwise[loop] || opt_is_in_spectral_loop(scopes, kinds, loop))
             continue;
         for (; loop; loop = scopes[loop])
             forms->is_vertical[loop] = true;

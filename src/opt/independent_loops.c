@@ -122,18 +122,30 @@ static void rule_out_shared_elements(ir_loop_view view, const bool *is_live, con
     arena_free(&scratch);
 }
 
-/* Of loops on whole columns, the innermost that can takes the lanes. They count an inner loop's passes together. */
-static void rule_out_outer_loops(const ir_proc *proc, const ir_id *scopes, const bool *is_vertical, int *kinds)
+bool opt_is_in_spectral_loop(const ir_id *scopes, const int *kinds, ir_id id)
 {
-    for (ir_id id = proc->values.count - 1; id > 0; id--) {
-        const ir_value *inner = ir_get(proc, id);
-        if (!is_vertical[id] && !ir_is_column_loop(inner))
-            continue;
-        for (ir_id loop = scopes[id]; loop; loop = scopes[loop])
-            if (kinds[id] || ir_is_within(scopes, inner->operands[IR_START], loop) ||
-                ir_is_within(scopes, inner->operands[IR_LOOP_END], loop))
-                kinds[loop] = 0;
-    }
+    for (id = scopes[id]; id && kinds[id] != IR_SPECTRAL_LOOP;)
+        id = scopes[id];
+    return id != 0;
+}
+
+/* Only one of nested loops on whole columns can take the lanes: a spectral one, or else the innermost. The lanes count
+ * the passes of any that is inside it together. */
+static void choose_among_nested(const ir_proc *proc, const ir_id *scopes, const bool *is_vertical, int *kinds)
+{
+    for (int round = 0; round < 2; round++)
+        for (ir_id id = proc->values.count - 1; id > 0; id--) {
+            const ir_value *inner = ir_get(proc, id);
+            if (!is_vertical[id] && !ir_is_column_loop(inner))
+                continue;
+            if (round && kinds[id] == IR_INDEPENDENT_LOOP && opt_is_in_spectral_loop(scopes, kinds, id))
+                kinds[id] = 0;
+            for (ir_id loop = scopes[id]; loop; loop = scopes[loop])
+                if ((round ? kinds[id] : kinds[id] == IR_SPECTRAL_LOOP) ||
+                    ir_is_within(scopes, inner->operands[IR_START], loop) ||
+                    ir_is_within(scopes, inner->operands[IR_LOOP_END], loop))
+                    kinds[loop] = 0;
+        }
 }
 
 int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *scopes, const bool *is_uniform,
@@ -154,7 +166,6 @@ int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *s
             kinds[loop] = 0;
     }
     rule_out_shared_elements((ir_loop_view){proc, scopes, is_uniform, 0}, is_live, arrays, kinds);
-    rule_out_outer_loops(proc, scopes, ir_find_vertical_loops(proc, is_live, scopes, memory), kinds);
     for (ir_id loop = 1; loop < count && has_table; loop++) {
         arena scratch = {0};
         if (kinds[loop] && !has_few_passes(proc, ir_get(proc, loop)) &&
@@ -162,6 +173,7 @@ int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *s
             kinds[loop] = IR_SPECTRAL_LOOP;
         arena_free(&scratch);
     }
+    choose_among_nested(proc, scopes, ir_find_vertical_loops(proc, is_live, scopes, memory), kinds);
     return kinds;
 }
 

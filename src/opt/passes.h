@@ -47,6 +47,8 @@ opt_exactness *opt_find_exactness(const ir_proc *proc, const bool *is_live, aren
 int *opt_classify_loops(const ir_proc *proc, const bool *is_live, const ir_id *scopes, const bool *is_uniform,
                         arena *memory);
 
+bool opt_is_in_spectral_loop(const ir_id *scopes, const int *kinds, ir_id id);
+
 /* By id: whether `at` reads it many times, on levels that differ from column to column. */
 bool *opt_find_searched(const ir_proc *proc, const bool *is_live, arena *memory);
 

@@ -30,10 +30,11 @@ typedef enum {
     NODE_UNIFORM,   /* a constant, a value from the host, or the counter of a counted loop */
     NODE_LEVEL,     /* the level's index */
     NODE_EDGE,      /* whether k < offset (end < 0), or k >= levels + offset (end > 0) */
+    NODE_DISTANCE,  /* `offset` bytes, from one member of a record to another */
     NODE_OPERATION, /* `op` on the operands */
     NODE_LOOKUP,    /* a table or a pick, at the operands; or a scatter, which adds to a table within the column */
     NODE_LOAD,      /* from `place`; arbitrary outside the column */
-    NODE_GATHER,    /* (level) from `place`, clamped */
+    NODE_GATHER,    /* (level) from `place`, clamped; or, if `op` is a select, (distance) from it */
     NODE_WINDOW,    /* what `next` was one level earlier in the march */
     NODE_LOOP,      /* (start, end, then whatever else it reads); does not run outside the column */
     NODE_INDEX,
@@ -301,7 +302,8 @@ static inline int plan_array_slots(const plan_kernel *kernel, const plan_place *
 /* Whether it is known without a statement: it takes no variable and no register. */
 static inline bool plan_node_is_given(const plan_node *node)
 {
-    return node->kind == NODE_NONE || node->kind == NODE_UNIFORM || node->kind == NODE_LEVEL || node->kind == NODE_EDGE;
+    return node->kind == NODE_NONE || node->kind == NODE_UNIFORM || node->kind == NODE_LEVEL ||
+           node->kind == NODE_EDGE || node->kind == NODE_DISTANCE;
 }
 
 /* Whether one expression computes it. */

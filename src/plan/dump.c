@@ -21,8 +21,9 @@ static void print_place(text *out, const plan_kernel *kernel, int index)
 static void print_node(text *out, const ir_proc *ir, const plan_node *node, int index)
 {
     static const char *const kinds[] = {
-        [NODE_UNIFORM] = "uniform", [NODE_LEVEL] = "level",   [NODE_EDGE] = "edge",   [NODE_LOAD] = "load",
-        [NODE_GATHER] = "gather",   [NODE_WINDOW] = "window", [NODE_STORE] = "store", [NODE_EXPORT] = "export",
+        [NODE_UNIFORM] = "uniform", [NODE_LEVEL] = "level",   [NODE_EDGE] = "edge",
+        [NODE_LOAD] = "load",       [NODE_GATHER] = "gather", [NODE_WINDOW] = "window",
+        [NODE_STORE] = "store",     [NODE_EXPORT] = "export", [NODE_DISTANCE] = "distance",
     };
     const ir_value *value = ir_get(ir, node->value);
     text line = {.memory = out->memory};
@@ -37,6 +38,8 @@ static void print_node(text *out, const ir_proc *ir, const plan_node *node, int 
         text_printf(&line, ", then n%d", node->next);
     if (node->kind == NODE_EDGE)
         text_printf(&line, node->end < 0 ? " k < %d" : " k >= levels%+d", node->offset);
+    else if (node->kind == NODE_DISTANCE)
+        text_printf(&line, " %d", node->offset);
     else if (node->offset)
         text_printf(&line, " at k%+d", node->offset);
     if (node->spill_cell)

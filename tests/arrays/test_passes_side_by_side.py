@@ -13,8 +13,10 @@ proc shine(in k: scalar[.., .., ..], in sun: scalar[len(k, 2)], in T: center, in
     if μ > 0 {
         let row = int(3 * T / (1 + T) + T * T / (2 + T) + T / (3 + T))
         let layer = int(4 * p)
+        let gases = [T * T * p + 1, p * p * p + 2, T * T * T * T + 3, p * T * T + 4]
         for g in range(len(sun)) {
-            let τ = k[row, layer, g] * (1 - p) + k[row + 1, layer, g] * p
+            var τ = k[row, layer, g] * (1 - p) + k[row + 1, layer, g] * p
+            for m in range(len(k, 1)) { τ += k[0, m, g] / gases[layer + m] }
             sweep down (I = sun[g]) {
                 I = I / (1 + τ / μ)
                 if I > 0.1 { flux += I }
@@ -62,6 +64,15 @@ def runs_side_by_side(folder, source, *options):
 
 def test_a_loop_along_the_rows_of_a_table_runs_side_by_side_unasked(tmp_path):
     assert runs_side_by_side(tmp_path, SOURCE) == [True, True]
+
+
+def test_a_spectral_loop_takes_the_lanes_before_a_sum_inside_it(tmp_path):
+    source = """proc p(in k: scalar[.., ..], in row: int center, in q: center[..], out flux: center) {
+        flux = 0
+        for g in range(len(k, 1)) { sweep down (I = 1.0) { I *= k[row, g] * sum(q * g); flux += I } }
+    }"""
+    assert runs_side_by_side(tmp_path, source) == [True, True]
+    assert "fuse_count_passes(g," in (tmp_path / "p_cpu.c").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("options", [[], ["--no-cse"]])

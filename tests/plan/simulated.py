@@ -67,6 +67,7 @@ CASES = {
     "cloudsc2, adjoint": Case("cloudsc2_ad", columns=128, is_at_floor=False),
     "convection": Case("convection", columns=256, is_at_floor=False),
     "ocean mixing": Case("ocean_mixing", columns=256, is_at_floor=False),
+    "radiation": Case("radiation", columns=16, is_at_floor=False),
 }
 
 

@@ -260,7 +260,7 @@ void cuda_print_points(cuda_kernel *emit, const plan_step *step)
     arena *memory = emit->print.memory;
     const char *count = printer_level_count(step->location), *row = "seat.row", *rows = "shape.rows";
     if (step->is_side_by_side) {
-        row = "share.row";
+        row = "fuse_here(share.row)";
         rows = "share.rows";
     } else if (plan_has_passes_in_threads(emit->common.kernel)) {
         row = cuda_row_of_passes(step);

@@ -279,6 +279,10 @@ static const char *gather(printer *print, const plan_node *node, const char *lev
 {
     const kernel_emitter *emit = print->target;
     const char *count = printer_level_count(emit->kernel->places.items[node->place].location);
+    if (node->op == IR_SELECT)
+        return as_value(emit, node->type,
+                        arena_printf(print->memory, "%s.beside(%s).get(c, fuse_within(k, %s))",
+                                     emit->place_names[node->place], level, count));
     return as_value(
         emit, node->type,
         element(print->target, node, arena_printf(print->memory, "fuse_clamp_index(%s, %s)", level, count), true));

@@ -52,7 +52,7 @@ static void print_partners(cuda_kernel *emit)
 /* A column has many more threads than levels, so its centres and its faces can have different ones. */
 const char *cuda_row_of_passes(const plan_step *step)
 {
-    return step->location == IR_FACE ? "seat.row" : "shape.rows * passes.count - 1 - seat.row";
+    return step->location == IR_FACE ? "fuse_here(seat.row)" : "shape.rows * passes.count - 1 - fuse_here(seat.row)";
 }
 
 /* Each point has a thread, which adds the passes' terms in their order. */
@@ -113,7 +113,7 @@ void cuda_print_passes(cuda_kernel *emit, const plan_step *step)
     else if (has_own_share)
         text_line(out, "const fuse_share share = passes.of_points(shape, tile, lanes, /* jam */ 1);");
     text_open(out, "if (share.exists%s) {", is_running);
-    text_line(out, "const int c = share.c, lane = share.lane, cell = share.cell;");
+    text_line(out, "const int c = share.c, lane = share.lane, cell = fuse_here(share.cell);");
     print_counter(emit);
     if (step->is_jammed)
         print_partners(emit);

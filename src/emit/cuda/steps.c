@@ -175,17 +175,20 @@ static void begin_tile(cuda_kernel *emit)
         columns = arena_printf(emit->print.memory, "%s + %d * passes.count", columns, launch.wide_column_buffers);
     }
     const char *in_shared = launch.tall_variant ? "in_shared" : "true";
+    const bool has_one_column = launch.passes && launch.columns == 1;
+    const char *open = has_one_column ? "fuse_in_one_column(" : "", *close = has_one_column ? ")" : "";
     if (kernel->spill_cells)
         text_line(out, "const fuse_tile tile = fuse_begin_spilling(shape, %s, /* level slots, spilled */ %s, %s);",
                   in_shared, levels, columns);
     else
-        text_line(out,
-                  "const fuse_tile tile = fuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %s, %d);",
-                  in_shared, levels, columns, launch.profile_buffers);
+        text_line(
+            out,
+            "const fuse_tile tile = %sfuse_begin_tile(shape, %s, /* level, column, profile slots */ %s, %s, %d)%s;",
+            open, in_shared, levels, columns, launch.profile_buffers, close);
     if (kernel->schedule != PLAN_TILE)
         return;
-    text_line(out, "const fuse_seat seat = fuse_take_seat(shape, /* levels in the lanes */ %s%s);",
-              launch.has_level_lanes ? "true" : "false", launch.passes ? ", passes.count" : "");
+    text_line(out, "const fuse_seat seat = %sfuse_take_seat(shape, /* levels in the lanes */ %s%s)%s;", open,
+              launch.has_level_lanes ? "true" : "false", launch.passes ? ", passes.count" : "", close);
 }
 
 static void declare_division(const cuda_kernel *emit)

@@ -83,6 +83,8 @@ static expression single_value(printer *print, const plan_node *node)
         return edge_test(print, node);
     if (node->kind == NODE_LEVEL)
         return (expression){printer_plus(print->memory, "k", node->offset), node->offset ? BINDS_SUM : BINDS_ATOM};
+    if (node->kind == NODE_DISTANCE)
+        return (expression){arena_printf(print->memory, "%d", node->offset), BINDS_UNARY};
     if (node->partner)
         return (expression){print->partner_counters[node->partner], BINDS_ATOM};
     const ir_value *value = ir_get(print->ir, node->value);

@@ -34,9 +34,6 @@ static const double page_cost = 0.6;                  /* of opening a page of me
 static const double sub_step_spread = 1.6, wait_for_slowest_warp = 0.04;
 
 static const double uneven_sweeps = 1.5;
-/* A preference, not a cost. With long arrays, buffers in global memory go through the DRAM once for each component, and
- * a call has fewer columns than these grids, too few for a thread each. So such a kernel must be much the faster. */
-static const double far_buffers_bias = 2;
 static const double relay_waste = 4; /* three trips, with the pages and the sectors at the ends of each piece */
 
 static bool is_division(ir_op op)
@@ -368,9 +365,7 @@ static double cycles_per_point(trial *run, const step_work *work, int columns_ea
     const block_time part = {block.memory / parts, block.pipes / parts, block.alone};
     /* The last blocks leave a multiprocessor half empty, on average. */
     const double tail = blocks > resident_blocks(run) ? block.alone / 2 : 0;
-    const double bias = run->layout.global_buffer_bytes && has_long_array(run->kernel->ir) ? far_buffers_bias : 1;
-    return bias * (blocks * parts * interval_of(part, parts * (int)resident_blocks(run)) + tail) / columns_each /
-           levels;
+    return (blocks * parts * interval_of(part, parts * (int)resident_blocks(run)) + tail) / columns_each / levels;
 }
 
 /* Each of the proc's own long arrays counts as if it had the typical length, so that the choice does not change with

@@ -90,10 +90,11 @@ static int least_columns(const plan_kernel *kernel)
 {
     enum { SECTOR_BYTES = 32 };
     const config *options = kernel->ir->options;
-    VEC_EACH (place, &kernel->places)
-        if (place->kind == PLACE_ARGUMENT && place->components && ir_has_levels(place->location) &&
-            !options->is_level_fastest)
-            return SECTOR_BYTES / config_real_bytes(options);
+    VEC_EACH (step, &kernel->steps)
+        VEC_EACH (node, &step->body.nodes)
+            if (plan_node_address(node) && !node->loop && ir_has_levels(node->location) &&
+                kernel->places.items[node->place].kind == PLACE_ARGUMENT && !options->is_level_fastest)
+                return SECTOR_BYTES / config_real_bytes(options);
     return 1;
 }
 
@@ -106,7 +107,7 @@ static void try_blocks_of_passes(search *state, draft *own, plan_choice choice)
     EACH_VALUE (division, state, PLAN_SCALED_DIVISION, may_branch ? PLAN_BRANCHING_DIVISION : PLAN_SCALED_DIVISION)
         EACH_VALUE (lanes, state, is_level_fastest, is_spectral ? PLAN_PASS_LANES : is_level_fastest)
             EACH_VALUE (threads, state, 256, 128, 512)
-                EACH_VALUE (passes, state, 16, 8, 4, 2)
+                EACH_VALUE (passes, state, min_int(16, 32 / least), min_int(8, 32 / least), 4, 2)
                     EACH_VALUE (columns, state, least, max_int(least, 8 / choice.passes),
                                 max_int(least, 16 / choice.passes), max_int(least, 32 / choice.passes)) {
                         plan_configure_kernel(&own->kernel, choice);

@@ -102,6 +102,16 @@ static int batch_words(const plan_kernel *kernel, const plan_step *step)
     return levels * loaded_words(kernel, step) + overlap + (kernel->schedule == PLAN_MARCH ? AHEAD_REGISTERS : 0);
 }
 
+/* A load from a table's row holds its address until the value takes its place, and a float is narrower than that. */
+static int row_address_words(const plan_kernel *kernel, const plan_step *step)
+{
+    enum { MOST_IN_FLIGHT = 16 };
+    int loads = 0;
+    VEC_EACH (node, &step->body.nodes)
+        loads += step->is_side_by_side && node->kind == NODE_LOOKUP && !node->is_uniform;
+    return min_int(loads, MOST_IN_FLIGHT) * (ADDRESS_WORDS - real_words(kernel));
+}
+
 /* What each of so many threads on a multiprocessor can have. */
 static int registers_within(int threads)
 {
@@ -173,7 +183,8 @@ static void estimate_registers(plan_kernel *kernel)
     kernel->spill_cells = 0;
     VEC_EACH (step, &kernel->steps) {
         int words = step->live_words;
-        const int others = fixed + batch_words(kernel, step) + (step->relay_slots ? RELAY_REGISTERS : 0);
+        const int others = fixed + batch_words(kernel, step) + row_address_words(kernel, step) +
+                           (step->relay_slots ? RELAY_REGISTERS : 0);
         /* It aims well within the goal, since ptxas's own spills would undo the gain. */
         if (may_spill && step->kind == STEP_MARCH && others + words > goal)
             words = spill(kernel, step, goal - goal / SPILL_MARGIN_DIVISOR - others);

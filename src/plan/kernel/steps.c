@@ -67,8 +67,10 @@ plan_kernel plan_draft_kernel(arena *memory, const ir_proc *ir, plan_target targ
     add_steps(&lower, 0, 0);
     plan_limit_steps(&lower);
     plan_assign_slots(&kernel, &scratch);
-    VEC_EACH (step, &kernel.steps)
+    VEC_EACH (step, &kernel.steps) {
+        plan_pick_members(memory, &kernel, step);
         plan_jam_passes(memory, &kernel, step);
+    }
     arena_free(&scratch);
     return kernel;
 }

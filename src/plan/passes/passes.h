@@ -110,6 +110,8 @@ plan_step lowering_make_step(lowering *lower, int pass);
 /* The head of a counted loop. */
 plan_step lowering_make_counted_loop(lowering *lower, ir_id loop);
 
+/* In a side-by-side step on a GPU, turns picks among the members of a record into loads. */
+void plan_pick_members(arena *memory, const plan_kernel *kernel, plan_step *step);
 /* Gives each thread of a side-by-side step as many passes as the choice asks for, if the step allows that. */
 void plan_jam_passes(arena *memory, const plan_kernel *kernel, plan_step *step);
 
