@@ -200,6 +200,43 @@ static void a_sweep_with_levels_in_the_lanes_has_an_odd_pitch(void **state)
         assert_int_equal(layout_of(&kernel, 86400, levels).shape.pitch, levels | 1);
 }
 
+static fuse_kernel kernel_with_passes(int columns, int passes, int wide_buffers)
+{
+    fuse_kernel kernel = kernel_of(FUSE_TILE, false, 8, 3);
+    kernel.columns = columns;
+    kernel.passes = passes;
+    kernel.wide_level_buffers = kernel.wide_column_buffers = wide_buffers;
+    return kernel;
+}
+
+/* The kernel finds the number of passes by dividing its threads. */
+static void each_pass_of_each_column_has_as_many_threads(void **state)
+{
+    (void)state;
+    for (int bits = 0; bits < 32; bits++) {
+        fuse_kernel kernel = kernel_with_passes(bits & 1 ? 64 : 1, bits & 2 ? 32 : 2, bits & 4 ? 7 : 0);
+        kernel.threads = bits & 8 ? 96 : 256;
+        for (int levels = 1; levels <= 5000; levels += levels < 150 ? 1 : 97) {
+            const fuse_layout layout = layout_of(&kernel, bits & 16 ? 86400 : 5, levels);
+            assert_int_equal(layout.threads, layout.passes * layout.shape.tile_columns * layout.shape.rows);
+            assert_int_equal(layout.threads % 32, 0);
+            assert_in_range(layout.threads, 32, kernel.threads);
+            assert_in_range(layout.shared_bytes, 0, a100.shared_per_block);
+        }
+    }
+}
+
+static void few_columns_are_traded_for_passes(void **state)
+{
+    (void)state;
+    const fuse_kernel kernel = kernel_with_passes(16, 2, 1);
+    const fuse_layout many = layout_of(&kernel, 86400, 30), few = layout_of(&kernel, 108, 30);
+    assert_int_equal(many.shape.tile_columns, 16);
+    assert_int_equal(many.passes, 2);
+    assert_int_equal(few.blocks, 108);
+    assert_int_equal(few.passes, 32);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +249,8 @@ int main(void)
         cmocka_unit_test(a_march_that_spills_gives_up_its_buffers_for_more_warps),
         cmocka_unit_test(columns_are_cut_into_chunks_only_where_that_pays),
         cmocka_unit_test(a_sweep_with_levels_in_the_lanes_has_an_odd_pitch),
+        cmocka_unit_test(each_pass_of_each_column_has_as_many_threads),
+        cmocka_unit_test(few_columns_are_traded_for_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

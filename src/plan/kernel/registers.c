@@ -102,14 +102,16 @@ static int batch_words(const plan_kernel *kernel, const plan_step *step)
     return levels * loaded_words(kernel, step) + overlap + (kernel->schedule == PLAN_MARCH ? AHEAD_REGISTERS : 0);
 }
 
-/* A load from a table's row holds its address until the value takes its place, and a float is narrower than that. */
+/* A load from a table's row holds its address until the value takes its place, and a float is narrower than that.
+ * For Hopper, ptxas keeps more of them in flight. */
 static int row_address_words(const plan_kernel *kernel, const plan_step *step)
 {
-    enum { MOST_IN_FLIGHT = 16 };
+    enum { MOST_IN_FLIGHT = 16, HOPPER = 90 };
+    const int more = kernel->ir->options->arch >= HOPPER ? ADDRESS_WORDS : 0;
     int loads = 0;
     VEC_EACH (node, &step->body.nodes)
         loads += step->is_side_by_side && node->kind == NODE_LOOKUP && !node->is_uniform;
-    return min_int(loads, MOST_IN_FLIGHT) * (ADDRESS_WORDS - real_words(kernel));
+    return min_int(loads, MOST_IN_FLIGHT) * (ADDRESS_WORDS - real_words(kernel) + more);
 }
 
 /* What each of so many threads on a multiprocessor can have. */
