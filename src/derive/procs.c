@@ -100,17 +100,12 @@ static void derive_tangent(deriver *job)
     }
 }
 
-/* What an `inout` passes through unchanged keeps its adjoint. */
-static bool is_added_to(const deriver *job, const derive_pair *pair, int component)
-{
-    return pair->is_of ? !store_of(job, pair->argument, component)
-                       : job->copy.to->arguments.items[pair->derivative].intent == IR_INOUT;
-}
-
-/* The entry point adds to a total. */
+/* What an `inout` passes through unchanged keeps its adjoint. To a total, it is the entry point that adds. */
 static bool starts_from_argument(const deriver *job, const derive_pair *pair, int component)
 {
-    return is_added_to(job, pair, component) && !ir_is_total(&job->copy.to->arguments.items[pair->derivative]);
+    const ir_argument *derivative = &job->copy.to->arguments.items[pair->derivative];
+    const bool is_added_to = pair->is_of ? !store_of(job, pair->argument, component) : derivative->intent == IR_INOUT;
+    return is_added_to && !ir_is_total(derivative);
 }
 
 static array_term array_argument(ir_proc *proc, int argument, int component)
@@ -142,7 +137,7 @@ static void store_adjoints(deriver *job, adjoint_pass *pass)
                 sum = starts_from_argument(job, pair, i) ? linear_sum(proc, ir_field(proc, pair->derivative, i), sum)
                                                          : sum;
             }
-            if (sum || !is_added_to(job, pair, i))
+            if (sum || !starts_from_argument(job, pair, i))
                 add_store(proc, pair->derivative, i, sum, &head);
         }
 }

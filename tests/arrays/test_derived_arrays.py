@@ -132,6 +132,14 @@ def test_a_tangent_against_its_formulas(tmp_path):
     np.testing.assert_allclose(got["d_cost"], len(q) * d_cost, rtol=1e-12)
 
 
+def test_a_total_that_gets_no_terms_keeps_every_element(tmp_path):
+    source = """proc p(in base: center[..] profile, out y: center) { y = real(sum(base) > 0) }
+                proc p_ad = adjoint(p, wrt = [base], accumulate = true)"""
+    base = ("tracer level", np.arange(6.0).reshape(3, 2))
+    given = {"base": base, "d_base": base, "d_y": ("column level", np.ones((2, 2)))}
+    np.testing.assert_array_equal(run_source(tmp_path, source, given, "--proc=p_ad", backend="emu")["d_base"], base[1])
+
+
 CALLER = """
 proc square(inout q: center[OWN], in k: scalar[len(q)], out y: center) {
     y = 0

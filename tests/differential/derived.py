@@ -8,7 +8,7 @@ import numpy as np
 from builds import HERE, Bench, run
 from netCDF4 import Dataset
 from settings import Setting
-from syntax import Block, arguments_of, file_text, proc_text
+from syntax import FREE, WIDE, Block, arguments_of, file_text, proc_text
 
 PARAMS = ("p", "p2", "dt", "ceiling", "weights", "spectrum", "law", "z_face")
 
@@ -32,7 +32,9 @@ def has_real_output(program: Block) -> bool:
 def derivations(name: str, program: Block, seed: int) -> str:
     head = f"({name}, wrt = [{', '.join(varied(program, seed))}]"
     more = ", accumulate = true" * is_chosen(seed, "accumulate", 0.3)
-    more += f", checkpoints = {Random(seed).choice((1, 2, 2, 3, 5))}"
+    # With few checkpoints, a loop over a long array is replayed so often that the comparer runs out of time.
+    is_long = any(extent in proc_text(name, program) for extent in (FREE, WIDE))
+    more += f", checkpoints = {Random(seed).choice((3, 5, 8) if is_long else (1, 2, 2, 3, 5))}"
     return f"proc {name}_tl = tangent{head})\nproc {name}_ad = adjoint{head}{more})\n"
 
 
