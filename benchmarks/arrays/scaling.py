@@ -20,8 +20,7 @@ GPUSIM = HERE.parent / "gpusim" / "gpusim"
 LAYOUTS = ("column-fastest", "level-fastest")
 LEVELS = 63
 CPU_BYTES = 200e6  # of fields, at every length, so that none fits a cache
-CPU_FIGURE = "CPU, ns a component"
-CPU_ROUNDS = 4  # in which the lengths take turns, so that a busy spell does not fall on one of them
+ROUNDS = 3  # in which the lengths take turns, so that a busy spell does not fall on one of them
 FIELDS = {
     "tracers": {"z_face": "column face", "w": "column face", "q": "column n level"},
     "two_stream": dict.fromkeys(("τ", "ω", "asymmetry"), "column n level") | {"mu0": "column", "albedo": "column"},
@@ -89,18 +88,17 @@ def measure_gpu(run: list[object], length: int, columns: int) -> dict[str, float
 
 
 def measure(given: argparse.Namespace, proc: str, layout: str, folder: Path) -> list[dict[str, float]]:
-    """The figures for each length."""
-    runs: list[list[object]] = []
-    columns: list[dict[str, float]] = []
-    for length in given.lengths:
-        model: list[object] = [HERE / f"{proc}.fuse", f"-Dn={length}", f"--layout={layout}"]
-        write_input(folder / f"{length}.nc", proc, length)
-        runs.append([*model, "--in", folder / f"{length}.nc"])
-        figures = measure_code(folder / str(length), model) if "code" in given.only else {}
-        columns.append(figures | (measure_gpu(runs[-1], length, given.gpu_columns) if "gpu" in given.only else {}))
-    for _ in range(CPU_ROUNDS if "cpu" in given.only else 0):
-        for figures, run, length in zip(columns, runs, given.lengths, strict=True):
-            figures[CPU_FIGURE] = min(figures.get(CPU_FIGURE, math.inf), time_component(run, proc, length))
+    """The best figures for each length."""
+    columns: list[dict[str, float]] = [{} for _ in given.lengths]
+    for turn in range(ROUNDS):
+        for best, length in zip(columns, given.lengths, strict=True):
+            model: list[object] = [HERE / f"{proc}.fuse", f"-Dn={length}", f"--layout={layout}"]
+            write_input(folder / "in.nc", proc, length)
+            run = [*model, "--in", folder / "in.nc"]
+            figures = measure_code(folder, model) if "code" in given.only else {}
+            figures |= {"CPU, ns a component": time_component(run, proc, length)} if "cpu" in given.only else {}
+            figures |= measure_gpu(run, length, given.gpu_columns) if "gpu" in given.only and turn == 0 else {}
+            best.update({name: min(figure, best.get(name, math.inf)) for name, figure in figures.items()})
     return columns
 
 
