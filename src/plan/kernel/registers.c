@@ -2,7 +2,7 @@
  * docs/plans.md gives the estimate's error against ptxas. */
 #include "plan/body/body.h"
 #include "plan/kernel/kernel.h"
-#include "plan/launch.h"
+#include "plan/plan.h"
 
 enum {
     REGISTER_FILE = 65536,
