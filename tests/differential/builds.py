@@ -42,6 +42,8 @@ class BuildError(Exception):
         why = errors[0] if errors else " ".join(done.stderr.split()) or f"exit status {done.returncode}"
         super().__init__(f"{Path(done.args[0]).name}: {why}")
         self.is_refusal = bool(re.search(r"\.fuse:\d+:\d+: error", done.stderr))
+        # Nested long loops can outgrow a limit that the manual states, and to refuse them is no failure.
+        self.is_at_limit = self.is_refusal and "passes the limit of" in why
 
 
 def run(folder: Path, *words: object) -> str:

@@ -112,7 +112,7 @@ def find_failures(bench: Bench, programs: list[Block], setting: Setting, check: 
             yield from find_failures(bench, programs[: len(programs) // 2], setting, check)
             yield from find_failures(bench, programs[len(programs) // 2 :], setting, check)
             return
-        found = {"case0": str(error)}
+        found = {} if error.is_at_limit else {"case0": str(error)}
     for name, why in found.items():
         yield Failure(programs[int(re.findall(r"\d+", name)[0])], setting, check, why)
 
