@@ -23,6 +23,12 @@
 #define V_HAS_MASK_BITS 0
 #endif
 
+/* At -O3, gcc 12 has cut a section into several loops and calls to memcpy, and given wrong numbers. That cannot gain
+ * anything here, since the loops are a few vectors long. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-loop-distribution", "no-tree-loop-distribute-patterns")
+#endif
+
 /* From release 12, gcc can turn a branch around vector arithmetic into masked operations, and take the branch's one bit
  * for the mask of all the lanes. It does so only to vectorise a loop, and these are vectors already. */
 #if defined(__AVX512F__) && !defined(__clang__) && __GNUC__ >= 12
