@@ -162,15 +162,16 @@ static const char *array_index(const kernel_emitter *emit, const plan_place *pla
                         kernel_array_components(emit, place, false), strides ? ", " : "", strides ? strides : "");
 }
 
-/* A batch loads it ahead of the body, where the body's variables do not exist. */
+/* A batch or a prefetch reaches it ahead of the body, where the body's variables do not exist. */
 static const char *array_element(cuda_kernel *cuda, const plan_node *node, const char *level, bool is_load)
 {
     const kernel_emitter *emit = &cuda->common;
     printer *print = &cuda->print;
     const plan_place *place = &emit->kernel->places.items[node->place];
     const int at = plan_node_address(node);
-    const char *address = is_load && print->body->nodes.items[at].is_uniform ? printer_written_out(print, at)
-                                                                             : printer_value(print, at, BINDS_ANY);
+    const char *address = node->kind == NODE_LOAD && print->body->nodes.items[at].is_uniform
+                              ? printer_written_out(print, at)
+                              : printer_value(print, at, BINDS_ANY);
     const char *name = emit->place_names[node->place];
     level = ir_has_levels(place->location) ? level : "0";
     if (place->kind != PLACE_ARGUMENT)
