@@ -140,12 +140,10 @@ static int32_t fuse_draft_tile(fuse_draft *draft)
         fuse_least((int64_t)draft->shape.rows * draft->shape.tile_columns, fuse_wanted_threads(draft)));
 }
 
-/* Few columns give each multiprocessor a block before they fill the sectors of a row. */
 static bool fuse_has_columns_to_trade(const fuse_draft *draft)
 {
-    if (draft->shape.tile_columns > fuse_least_columns(draft))
-        return fuse_has_few_tiles(draft);
-    return draft->shape.tile_columns > 1 && fuse_tile_count(draft) < draft->device->multiprocessors;
+    const int32_t columns = draft->shape.tile_columns;
+    return columns / 2 >= draft->shape.columns || (columns > fuse_least_columns(draft) && fuse_has_few_tiles(draft));
 }
 
 static bool fuse_has_too_many_seats(const fuse_draft *draft)

@@ -230,11 +230,11 @@ static void few_columns_are_traded_for_passes(void **state)
 {
     (void)state;
     const fuse_kernel kernel = kernel_with_passes(16, 2, 1);
-    const fuse_layout many = layout_of(&kernel, 86400, 30), few = layout_of(&kernel, 108, 30);
+    const fuse_layout many = layout_of(&kernel, 86400, 30), few = layout_of(&kernel, 432, 30);
     assert_int_equal(many.shape.tile_columns, 16);
     assert_int_equal(many.passes, 2);
     assert_int_equal(few.blocks, 108);
-    assert_int_equal(few.passes, 32);
+    assert_int_equal(few.passes, 8);
 }
 
 int main(void)
