@@ -47,7 +47,7 @@ class BuildError(Exception):
 
 
 def run(folder: Path, *words: object) -> str:
-    environment = os.environ | {"OMP_WAIT_POLICY": "passive"}
+    environment = os.environ | {"OMP_WAIT_POLICY": "passive", "OMP_STACKSIZE": "96M"}
     done = subprocess.run(list(map(str, words)), cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise BuildError(done)

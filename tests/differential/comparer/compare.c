@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -22,7 +23,13 @@
 #include "host.h"
 #include "rounding.h"
 
-enum { CPU_SECONDS_FOR_A_CALL = 20, HURRIED_CLOCKS = CLOCKS_PER_SEC / 50, MOST_MEMBERS = 1024, REPORTED = 99 };
+enum {
+    CPU_SECONDS_FOR_A_CALL = 20,
+    HURRIED_CLOCKS = CLOCKS_PER_SEC / 50,
+    MOST_MEMBERS = 1024,
+    STACK_BYTES = 96 << 20,
+    REPORTED = 99
+};
 
 typedef fuse_status entry_point(fuse_context *, const fuse_grid *, const void *params, const void *fields);
 
@@ -191,6 +198,8 @@ static int test_program(tester *test)
         const pid_t child = fork();
         if (child == 0) {
             dup2(fileno(errors), STDERR_FILENO);
+            /* Without optimisation, every value of a long kernel has its own place on the stack. */
+            setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
             test->context =
                 test->host->create_context(&(fuse_context_options){.threads = 1 + (int)(test->sharing_seed % 3)});
             for (; *current < count; ++*current)
