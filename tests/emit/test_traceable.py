@@ -153,7 +153,7 @@ const onset = 0.001
 const g = 9.81
 const water = Curve(17.5, 32.2)
 const weights = [0.25, 0.75]
-const passes = 100
+const rounds = 100
 param p = 1
 fn curve(x, c: Curve) = c.a * x + c.b
 proc main(in a: center, inout b: center, out y: center, out s: column) { BODY; b += 1 }
@@ -173,7 +173,7 @@ proc main(in a: center, inout b: center, out y: center, out s: column) { BODY; b
         ("y = g", "] = g;"),
         ("y = a * (p * g)", "params->p * g"),
         ("const half = 0.5; y = a * half", "a * half"),
-        ("y = a; for i in range(passes) { y = y * a + i; if y > 1 { break } }", "i < passes;"),
+        ("y = a; for i in range(rounds) { y = y * a + i; if y > 1 { break } }", "i < rounds;"),
     ],
 )
 def test_a_const_keeps_its_name(body, expected):
