@@ -21,9 +21,9 @@ V_INLINE fuse_long_array fuse_field_array(const fuse_tile *tile, const void *fie
     const fuse_span span = {tile->block, tile->first, tile->columns};
     const fuse_plane first = {field, bytes, location, 0, 0, components, strides};
     const fuse_plane second = {field, bytes, location, 0, 1, components, strides};
-    char *start = fuse_plane_start(job, &first, span);
-    const fuse_long_array array = {start,
-                                   (fuse_plane_start(job, &second, span) - start) / bytes,
+    const int64_t offset = fuse_plane_offset(job, &first, span);
+    const fuse_long_array array = {(char *)field + offset,
+                                   (fuse_plane_offset(job, &second, span) - offset) / bytes,
                                    FUSE_LEVEL_FASTEST ? 1 : job->block,
                                    FUSE_LEVEL_FASTEST ? fuse_column_step(job, &first) : 1,
                                    components,

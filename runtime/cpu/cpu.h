@@ -39,16 +39,18 @@ typedef struct {
     int32_t band_levels, band_columns; /* that a march takes together */
 
     /* The value worth fetching is `along` values on in its row. From column `turn`, it is `levels_ahead` levels on in
-     * the march's direction, which is `rows` values, and `back` values back. Past the column's end it is in the next
-     * tile, a further `next_tile` bytes away. */
-    int64_t turn, along, rows, back;
-    int32_t levels_ahead;
-    /* By plane. For a transposed tile it is the address of the part that the kernel fetches, `pace` 256ths of all. */
-    intptr_t *next_tile;
-    int64_t pace;
+     * the march's direction, and `back` values back; past the column's end, that is in the next tile. A later march
+     * fetches `head_start` 256ths of that tile. */
+    int64_t turn, along, back;
+    int32_t levels_ahead, head_start;
+    /* The addresses of the `plane_count` planes, and then of the next tile's. A transposed tile has those of the parts
+     * of the next tile that the kernel fetches, which are `pace` 256ths of all. */
+    intptr_t *wanted_planes;
+    int64_t plane_count, pace;
 
     fuse_real *level_cells, *column_cells;
     void *windows;
+    struct fuse_route *routes; /* by plane */
 
     /* For long arrays, which are used where they lie: the host's block, and the first column in it. */
     const struct fuse_job *job;
@@ -61,10 +63,13 @@ typedef struct {
     fuse_location location; /* of a pointwise kernel's fields */
     int32_t plane_count;
     int32_t level_buffers, column_buffers, windows;
+    int32_t fields_as_buffers;
     int32_t cost;               /* of a point, in additions */
     int32_t most_columns, band; /* cpu_columns and cpu_band, of its schedule */
-    bool fetches_next_tile;
-    int32_t direction; /* of its first march */
+    bool is_light;              /* memory sets the pace of every march */
+    bool is_narrow;             /* its cpu_narrow */
+    bool prefetches;            /* its cpu_prefetch */
+    int32_t head_start;         /* the 256ths of its work that are in the march that looks to the next tile */
 } fuse_cpu_kernel;
 
 V_INLINE void *fuse_level_buffer(const fuse_tile *tile, int slot)
@@ -76,21 +81,6 @@ V_INLINE void *fuse_column_buffer(const fuse_tile *tile, int slot)
 {
     return tile->column_cells + (int64_t)slot * tile->width;
 }
-
-V_INLINE void fuse_prefetch(const fuse_tile *tile, int32_t k, int64_t c, int plane, int direction, const void *value,
-                            int64_t bytes)
-{
-    /* Given a test of c, gcc would make two copies of the whole body. */
-    const int64_t has_turned = (tile->turn - 1 - c) >> 63;
-    const int64_t values = tile->along + ((direction * tile->rows - tile->back - tile->along) & has_turned);
-    const bool is_past_end = direction > 0 ? k >= tile->levels - tile->levels_ahead : k < tile->levels_ahead;
-    v_prefetch((intptr_t)value + values * bytes + (tile->next_tile[plane] & -(intptr_t)is_past_end));
-}
-
-#define FUSE_PREFETCH(plane, direction, column, value)                                                                 \
-    fuse_prefetch(tile, k, column, plane, direction, value, sizeof *(value))
-#define FUSE_PREFETCH_NEXT_TILE(plane, values)                                                                         \
-    v_prefetch(tile->next_tile[plane] + ((k * width + c) * tile->pace * (int64_t)sizeof *(values) >> 8))
 
 /* Outside the column any value will do, and the nearest level needs no branch. */
 V_INLINE int32_t fuse_nearest_level(bool near_end, int32_t k, int32_t count)
@@ -122,13 +112,18 @@ V_INLINE size_t fuse_scratch_bytes(const fuse_grid *grid, int fields, int profil
            sizeof(fuse_real);
 }
 
-#include "cpu/level_lanes.h"
+/* Each of these groups needs those before it. */
+#include "cpu/job.h"
 #include "cpu/limits.h"
 #include "cpu/loops.h"
-#include "cpu/tiles.h"
+#include "cpu/prefetch.h"
 #include "cpu/totals.h"
-/* These need the tiles. */
+
 #include "cpu/arrays.h"
+#include "cpu/level_lanes.h"
+#include "cpu/packing.h"
+
 #include "cpu/passes.h"
+#include "cpu/tiles.h"
 
 #endif

@@ -8,10 +8,27 @@
 typedef vreal v_unaligned_real __attribute__((aligned(sizeof(v_number))));
 typedef vint v_unaligned_int __attribute__((aligned(sizeof(int32_t))));
 
+/* Left to itself, gcc keeps a pointer for each address in a loop, and has too few registers for them. Where it cannot
+ * follow an index, it adds that to the fields' own pointers. */
+V_INLINE int64_t v_opaque(int64_t index)
+{
+    __asm__("" : "+r"(index));
+    return index;
+}
+
 /* Any address will do. */
 V_INLINE void v_prefetch(intptr_t address)
 {
     __builtin_prefetch((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A line that will be written is best asked for as such. */
+V_INLINE void v_prefetch_for(bool is_written, intptr_t address)
+{
+    if (is_written)
+        __builtin_prefetch((const void *)address, 1); /* NOLINT(performance-no-int-to-ptr) */
+    else
+        v_prefetch(address);
 }
 
 V_INLINE vreal v_load_real(const v_number *from)

@@ -38,9 +38,21 @@ V_INLINE vreal v_reciprocal(vreal divisor, vreal scale)
     return 1 / (divisor * scale);
 }
 
-/* Only AVX-512 has a good estimate. AMD's divider is far faster than Intel's, and faster than the steps. */
-#if defined(V_RECIPROCAL_ESTIMATE) && !defined(__tune_znver3__) && !defined(__tune_znver4__) &&                        \
-    !defined(__tune_znver5__)
+/* AMD's divider is far faster than Intel's. */
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+#define V_HAS_FAST_DIVIDER 1
+#else
+#define V_HAS_FAST_DIVIDER 0
+#endif
+
+/* x / divisor, in a sweep's chain. The C compiler drops the work of the way that is not taken. */
+V_INLINE vreal v_sooner_quotient(vreal x, vreal divisor, vreal by_reciprocal)
+{
+    return V_HAS_FAST_DIVIDER ? x / divisor : by_reciprocal;
+}
+
+/* Only AVX-512 has a good estimate, and a fast divider is faster than the steps. */
+#if defined(V_RECIPROCAL_ESTIMATE) && !V_HAS_FAST_DIVIDER
 #define V_TAKES_NEWTON 1
 #else
 #define V_TAKES_NEWTON 0

@@ -1,15 +1,16 @@
 /* Transposes, which bring the level-fastest layout to and from tiles whose lanes are columns.
  *
- * AVX-512 can shuffle two whole registers in any way. Elsewhere the unit is a square of 16-byte pieces. With AVX2 a
- * register holds two such squares side by side: the loads put the pieces there, so that no shuffle crosses its halves.
+ * With AVX2 and AVX-512, a register holds a row of two smaller squares side by side. The loads put them there, so no
+ * shuffle crosses its halves.
  */
 #ifndef FUSE_SIMD_TRANSPOSE_H
 #define FUSE_SIMD_TRANSPOSE_H
 
-#include "cpu/simd_memory.h"
+#include "cpu/simd_part.h"
 
 enum { V_PIECE = 16 / sizeof(v_number), V_STRIP = FUSE_LANES };
-enum { V_SQUARE_LINES = (V_STRIP * V_STRIP * sizeof(v_number) + 63) / 64 };
+/* Enough to fetch half as many bytes as a square moves. */
+enum { V_SQUARE_REQUESTS = (V_STRIP * V_BYTES + 127) / 128 };
 
 /* Only bits are moved, so ints of a real's size may come this way too. */
 typedef v_number v_piece __attribute__((vector_size(16), aligned(sizeof(v_number)), may_alias));
@@ -23,30 +24,54 @@ typedef v_signed_word v_strip_order __attribute__((vector_size(sizeof(v_strip)))
 #endif
 
 #if V_BYTES == 64
-#define V_FROM_LOW_HALVES(lane) ((lane) / 2 + (lane) % 2 * FUSE_LANES)
-#define V_FROM_HIGH_HALVES(lane) (V_FROM_LOW_HALVES(lane) + FUSE_LANES / 2)
+enum { V_HALF_STRIP = V_STRIP / 2 };
+typedef v_number v_half __attribute__((vector_size(32), aligned(sizeof(v_number)), may_alias));
 
-/* Interleaving the first half of the rows with the second rotates the bits of each value's position by one. */
+V_INLINE v_strip v_load_halves(const v_number *low, const v_number *high)
+{
+#ifdef __clang__
+    return __builtin_shufflevector(*(const v_half *)low, *(const v_half *)high, V_EACH(V_LANE));
+#else
+    const vreal half = V_BY_PRECISION(__builtin_ia32_ps512_256ps, __builtin_ia32_pd512_256pd)(*(const v_half *)low);
+    return V_BY_PRECISION(__builtin_ia32_insertf32x8_mask, __builtin_ia32_insertf64x4_mask)(half, *(const v_half *)high,
+                                                                                            1, half, -1);
+#endif
+}
+
+/* Swaps the odd runs of `run` lanes in one row with the even runs in the row that is as many further on. */
+#define V_SWAP_RUNS(rows, run)                                                                                         \
+    V_UNROLL(8)                                                                                                        \
+    for (int i = 0; i < V_HALF_STRIP; i++)                                                                             \
+        if (!(i & (run))) {                                                                                            \
+            enum { RUN = (run) };                                                                                      \
+            const v_strip a = (rows)[i], b = (rows)[i + RUN];                                                          \
+            (rows)[i] = V_SHUFFLE(a, b, V_EACH(V_FROM_EVEN_RUNS));                                                     \
+            (rows)[i + RUN] = V_SHUFFLE(a, b, V_EACH(V_FROM_ODD_RUNS));                                                \
+        }
+#define V_FROM_EVEN_RUNS(lane) ((lane)&RUN ? (lane)-RUN + FUSE_LANES : (lane))
+#define V_FROM_ODD_RUNS(lane) (V_FROM_EVEN_RUNS(lane) + RUN)
+
+/* V_STRIP rows of V_HALF_STRIP columns. */
+V_INLINE void v_transpose_block(v_number *to, int64_t to_stride, const v_number *from, int64_t from_stride)
+{
+    v_strip rows[V_HALF_STRIP];
+    V_UNROLL(8)
+    for (int i = 0; i < V_HALF_STRIP; i++, from += from_stride)
+        rows[i] = v_load_halves(from, from + V_HALF_STRIP * from_stride);
+    V_SWAP_RUNS(rows, 1)
+    V_SWAP_RUNS(rows, 2)
+#if FUSE_F32
+    V_SWAP_RUNS(rows, 4)
+#endif
+    V_UNROLL(8)
+    for (int i = 0; i < V_HALF_STRIP; i++, to += to_stride)
+        *(v_strip *)to = rows[i];
+}
+
 V_INLINE void v_transpose_square(v_number *to, int64_t to_stride, const v_number *from, int64_t from_stride)
 {
-    v_strip rows[V_STRIP], mixed[V_STRIP];
-    V_UNROLL(16)
-    for (int i = 0; i < V_STRIP; i++, from += from_stride)
-        rows[i] = *(const v_strip *)from;
-    V_UNROLL(4)
-    for (int bit = 0; bit < V_BY_PRECISION(4, 3); bit++) {
-        V_UNROLL(8)
-        for (int i = 0; i < V_STRIP / 2; i++) {
-            mixed[2 * i] = V_SHUFFLE(rows[i], rows[i + V_STRIP / 2], V_EACH(V_FROM_LOW_HALVES));
-            mixed[2 * i + 1] = V_SHUFFLE(rows[i], rows[i + V_STRIP / 2], V_EACH(V_FROM_HIGH_HALVES));
-        }
-        V_UNROLL(16)
-        for (int i = 0; i < V_STRIP; i++)
-            rows[i] = mixed[i];
-    }
-    V_UNROLL(16)
-    for (int i = 0; i < V_STRIP; i++, to += to_stride)
-        *(v_strip *)to = rows[i];
+    v_transpose_block(to, to_stride, from, from_stride);
+    v_transpose_block(to + V_HALF_STRIP * to_stride, to_stride, from + V_HALF_STRIP, from_stride);
 }
 #else
 /* The even and the odd elements of each piece: first those of a, then those of b. */
@@ -108,36 +133,40 @@ V_INLINE void v_transpose_square(v_number *to, int64_t to_stride, const v_number
 }
 #endif
 
-/* to[column * to_stride + row] = from[row * from_stride + column]. The two must not overlap. The last square of a
- * ragged edge moves back to overlap the one before it. Meanwhile it fetches `bytes` from `wanted`, at an even pace. */
-V_OUTLINE void v_transpose_real(v_number *to, int64_t to_stride, const v_number *from, int64_t from_stride, int rows,
-                                int columns, intptr_t wanted, int64_t bytes)
+V_INLINE int v_count_transpose_requests(int levels)
 {
-    if (rows < V_STRIP || columns < V_STRIP) {
-        for (int row = 0; row < rows; row++)
-            for (int column = 0; column < columns; column++)
-                __builtin_memcpy(&to[column * to_stride + row], &from[row * from_stride + column], sizeof *to);
-        return;
-    }
+    return (levels + V_STRIP - 1) / V_STRIP * V_SQUARE_REQUESTS;
+}
 
-    /* The inner loop takes the longer side, which is usually the levels, and so follows the host's memory. */
-    const bool is_tall = rows > columns;
-    const int outer_last = (is_tall ? columns : rows) - V_STRIP, inner_last = (is_tall ? rows : columns) - V_STRIP;
-    const int64_t to_outer = is_tall ? to_stride : 1, to_inner = is_tall ? 1 : to_stride;
-    const int64_t from_outer = is_tall ? 1 : from_stride, from_inner = is_tall ? from_stride : 1;
-    const int64_t step = bytes * V_STRIP * V_STRIP / V_SQUARE_LINES / ((int64_t)rows * columns);
-    for (int next = 0; next < outer_last + V_STRIP; next += V_STRIP) {
-        const int outer = next < outer_last ? next : outer_last;
-        v_number *to_line = to + outer * to_outer;
-        const v_number *from_line = from + outer * from_outer;
-        for (int along = 0; along < inner_last + V_STRIP; along += V_STRIP) {
-            const int inner = along < inner_last ? along : inner_last;
-            V_UNROLL(16)
-            for (int line = 0; line < V_SQUARE_LINES; line++, wanted += step)
-                v_prefetch(wanted);
-            v_transpose_square(to_line + inner * to_inner, to_stride, from_line + inner * from_inner, from_stride);
-        }
+/* Between V_STRIP columns of at least as many levels, and as many rows of one vector. The two must not overlap. The
+ * last square moves back to overlap the one before it. Meanwhile it fetches from `wanted` on, every `step` bytes, and
+ * returns how far that got. */
+V_INLINE intptr_t v_transpose_strip(bool makes_rows, v_number *columns, int64_t column_step, v_number *rows,
+                                    int64_t row_step, int64_t levels, intptr_t wanted, int64_t step)
+{
+    for (int64_t next = 0; next < levels; next += V_STRIP) {
+        const int64_t level = next < levels - V_STRIP ? next : levels - V_STRIP;
+        V_UNROLL(8)
+        for (int request = 0; request < V_SQUARE_REQUESTS; request++, wanted = v_opaque(wanted + step))
+            v_prefetch(wanted);
+        if (makes_rows)
+            v_transpose_square(rows + level * row_step, row_step, columns + level, column_step);
+        else
+            v_transpose_square(columns + level, column_step, rows + level * row_step, row_step);
     }
+    return wanted;
+}
+
+V_OUTLINE intptr_t v_columns_to_rows(v_number *columns, int64_t column_step, v_number *rows, int64_t row_step,
+                                     int64_t levels, intptr_t wanted, int64_t step)
+{
+    return v_transpose_strip(true, columns, column_step, rows, row_step, levels, wanted, step);
+}
+
+V_OUTLINE intptr_t v_rows_to_columns(v_number *columns, int64_t column_step, v_number *rows, int64_t row_step,
+                                     int64_t levels, intptr_t wanted, int64_t step)
+{
+    return v_transpose_strip(false, columns, column_step, rows, row_step, levels, wanted, step);
 }
 
 #endif

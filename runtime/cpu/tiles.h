@@ -3,112 +3,16 @@
 #define FUSE_CPU_TILES_H
 
 enum {
-    FUSE_CACHE_LINE = 64,
     FUSE_CACHE_BYTES = 320 * 1024, /* somewhat less than a small second-level cache */
     FUSE_ROW_BYTES = 16 * 1024,
-    FUSE_LONG_ROW_BYTES = 1024, /* beyond which a march goes in bands */
+    FUSE_LIGHT_ROW_BYTES = 4096, /* one way of a first-level cache, where a stencil then finds its neighbours */
+    FUSE_LONG_ROW_BYTES = 1024,  /* beyond which a march goes in bands */
     FUSE_BAND_BYTES = 256,
-    FUSE_TRANSPOSE_COST = 8, /* of a point, in additions */
     FUSE_TRANSPOSED_ROW_BYTES = 256,
-    FUSE_LINES_IN_FLIGHT = 160, /* enough to hide the memory's latency, and a third of a first-level cache */
-    FUSE_FEWEST_LINES_AHEAD = 4,
-    FUSE_MOST_LINES_AHEAD = 48,
-    FUSE_WHOLE_COLUMNS = 64, /* in a tile whose lanes are levels */
+    FUSE_WHOLE_COLUMNS = 256, /* in a tile whose lanes are levels */
     FUSE_COST_PER_THREAD = 1 << 16,
     FUSE_CHUNKS_PER_THREAD = 16
 };
-
-typedef struct fuse_job {
-    const fuse_cpu_kernel *kernel;
-    const fuse_plane *planes;
-    const void *arguments;
-    int64_t columns, block;
-    int32_t levels;
-    bool is_flat, is_transposed, has_whole_columns; /* the last: each column is contiguous */
-    bool joins_blocks;                              /* of one column each, so that a tile is wider than that */
-    int32_t width, packed_width, bytes_ahead, pace;
-    int64_t tiles_per_block, tile_count;
-} fuse_job;
-
-/* Some neighbouring columns of one block. */
-typedef struct {
-    int64_t block, first;
-    int32_t count;
-} fuse_span;
-
-V_INLINE int64_t fuse_round_up(int64_t count, int64_t unit)
-{
-    return (count + unit - 1) / unit * unit;
-}
-
-V_INLINE int32_t fuse_plane_levels(const fuse_job *job, const fuse_plane *plane)
-{
-    return plane->location == FUSE_ON_COLUMNS ? 1 : job->levels + (plane->location == FUSE_ON_FACES);
-}
-
-/* The values from one column to the next, in the host's field. */
-V_INLINE int64_t fuse_column_step(const fuse_job *job, const fuse_plane *plane)
-{
-    const int64_t levels = fuse_plane_levels(job, plane);
-    if (FUSE_LEVEL_FASTEST && job->joins_blocks)
-        return plane->strides.block ? plane->strides.block : plane->components * levels;
-    return job->has_whole_columns ? levels : 1;
-}
-
-/* The first stored value of a span. */
-V_INLINE char *fuse_plane_start(const fuse_job *job, const fuse_plane *plane, fuse_span span)
-{
-    const int64_t size = fuse_plane_levels(job, plane) * (FUSE_LEVEL_FASTEST && job->joins_blocks ? 1 : job->block);
-    const int64_t index = span.block * (plane->strides.block ? plane->strides.block : plane->components * size) +
-                          plane->component * (plane->strides.component ? plane->strides.component : size) +
-                          span.first * fuse_column_step(job, plane);
-    return (char *)plane->field + index * plane->bytes;
-}
-
-V_INLINE int64_t fuse_packed_plane_bytes(const fuse_job *job)
-{
-    /* An odd number of lines, so that the planes fall in different sets of the cache. */
-    const int64_t bytes = (job->levels + 1LL) * job->packed_width * (int64_t)sizeof(fuse_real);
-    return (fuse_round_up(bytes, FUSE_CACHE_LINE) / FUSE_CACHE_LINE | 1) * FUSE_CACHE_LINE;
-}
-
-/* Between the host's field and a packed plane, whose rows are `width` long. A transpose also fetches what is `wanted`.
- */
-V_OUTLINE void fuse_copy_plane(const fuse_job *job, const fuse_plane *plane, char *host, char *packed, int columns,
-                               int width, bool is_inward, intptr_t wanted, int64_t wanted_bytes)
-{
-    const int levels = fuse_plane_levels(job, plane), bytes = plane->bytes;
-    const int64_t column_step = fuse_column_step(job, plane), level_step = job->is_transposed ? 1 : job->block;
-    if (job->is_transposed && bytes == sizeof(fuse_real) && columns == width && levels > 1) {
-        if (is_inward)
-            v_transpose_real((fuse_real *)packed, width, (const fuse_real *)host, column_step, columns, levels, wanted,
-                             wanted_bytes);
-        else
-            v_transpose_real((fuse_real *)host, column_step, (const fuse_real *)packed, width, levels, columns, wanted,
-                             wanted_bytes);
-        return;
-    }
-    for (int64_t k = 0; k < levels; k++)
-        for (int c = 0; c < (is_inward ? width : columns); c++) {
-            char *outer = host + ((c < columns ? c : columns - 1) * column_step + k * level_step) * bytes;
-            char *inner = packed + (k * width + c) * bytes;
-            char *to = is_inward ? inner : outer;
-            const char *from = is_inward ? outer : inner;
-            if (bytes == 8)
-                memcpy(to, from, 8);
-            else if (bytes == 4)
-                memcpy(to, from, 4);
-            else
-                *to = *from;
-        }
-}
-
-V_INLINE void fuse_aim_plane(const fuse_job *job, fuse_tile *tile, int index, char *start, int64_t row)
-{
-    const fuse_plane *plane = &job->planes[index];
-    tile->planes[index] = start + fuse_stored_level(0, fuse_plane_levels(job, plane)) * row * plane->bytes;
-    tile->stride = FUSE_TOP_DOWN ? -row : row;
-}
 
 /* A band's rows share what may be in flight. */
 V_INLINE void fuse_aim_prefetches(const fuse_job *job, fuse_tile *tile, int rows_together)
@@ -116,9 +20,10 @@ V_INLINE void fuse_aim_prefetches(const fuse_job *job, fuse_tile *tile, int rows
     tile->along = job->bytes_ahead / rows_together / (int32_t)sizeof(fuse_real);
     const bool is_long = tile->width > tile->along;
     tile->turn = job->is_flat ? tile->width : tile->width - tile->along;
-    tile->levels_ahead = is_long ? rows_together : (int32_t)(tile->along + tile->width - 1) / tile->width;
-    tile->rows = tile->levels_ahead * tile->stride;
+    tile->levels_ahead = is_long ? rows_together : (int32_t)(tile->along + tile->width / 2) / tile->width;
     tile->back = is_long ? tile->turn : 0;
+    /* Rows that lie apart would compete for the same sets of the cache while they waited. */
+    tile->head_start = !is_long && tile->width == job->block ? job->kernel->head_start : 0;
 }
 
 V_OUTLINE void fuse_run_in_place(const fuse_job *job, fuse_tile *tile, fuse_span span, fuse_span next)
@@ -128,14 +33,14 @@ V_OUTLINE void fuse_run_in_place(const fuse_job *job, fuse_tile *tile, fuse_span
     tile->block = span.block;
     tile->first = span.first;
     for (int i = 0; i < kernel->plane_count; i++) {
-        const fuse_plane *plane = &job->planes[i];
-        char *start = fuse_plane_start(job, plane, span);
+        char *start = fuse_span_start(&tile->routes[i], span);
         if (job->has_whole_columns)
             tile->planes[i] = start;
         else
             fuse_aim_plane(job, tile, i, start, job->block);
-        const int64_t marched = kernel->direction * tile->stride * fuse_plane_levels(job, plane) * plane->bytes;
-        tile->next_tile[i] = job->is_flat ? 0 : fuse_plane_start(job, plane, next) - start - marched;
+        tile->wanted_planes[i] = (intptr_t)tile->planes[i];
+        tile->wanted_planes[kernel->plane_count + i] =
+            tile->wanted_planes[i] + (fuse_span_start(&tile->routes[i], next) - start);
     }
     const bool has_bands = kernel->band > 1 && span.count * sizeof(fuse_real) > FUSE_LONG_ROW_BYTES;
     fuse_aim_prefetches(job, tile, has_bands ? kernel->band : 1);
@@ -148,60 +53,37 @@ V_OUTLINE void fuse_run_in_place(const fuse_job *job, fuse_tile *tile, fuse_span
     kernel->run(tile, job->arguments);
 }
 
-/* The bytes of the next tile that each copy of a plane fetches. */
-V_INLINE int64_t fuse_bytes_fetched_by_copy(const fuse_job *job, const fuse_plane *plane)
+V_INLINE fuse_span fuse_span_at(const fuse_job *job, int64_t block, int64_t first)
 {
-    const int64_t bytes = (int64_t)job->width * fuse_plane_levels(job, plane) * plane->bytes * (256 - job->pace) / 256;
-    return plane->use == (FUSE_LOADS | FUSE_STORES) ? bytes / 2 : bytes;
-}
-
-/* The copies of a plane fetch the first part of it for the next tile, and the kernel fetches the rest. */
-V_OUTLINE void fuse_run_packed(const fuse_job *job, fuse_tile *tile, fuse_span span, fuse_span next, char *packing)
-{
-    const int64_t plane_bytes = fuse_packed_plane_bytes(job);
-    tile->width = tile->band_columns = (int32_t)fuse_round_up(span.count, FUSE_LANES);
-    tile->band_levels = job->levels;
-    tile->columns = span.count;
-    tile->block = span.block;
-    tile->first = span.first;
-    tile->pace = job->pace;
-    for (int i = 0; i < job->kernel->plane_count; i++) {
-        const fuse_plane *plane = &job->planes[i];
-        char *packed = packing + i * plane_bytes;
-        const intptr_t wanted = (intptr_t)fuse_plane_start(job, plane, next);
-        const int64_t bytes = fuse_bytes_fetched_by_copy(job, plane);
-        const int copies = plane->use == (FUSE_LOADS | FUSE_STORES) ? 2 : 1;
-        fuse_aim_plane(job, tile, i, packed, tile->width);
-        tile->next_tile[i] = job->kernel->fetches_next_tile ? wanted + copies * bytes : 0;
-        if (plane->use & FUSE_LOADS)
-            fuse_copy_plane(job, plane, fuse_plane_start(job, plane, span), packed, span.count, tile->width, true,
-                            wanted, bytes);
-    }
-    job->kernel->run(tile, job->arguments);
-    for (int i = 0; i < job->kernel->plane_count; i++) {
-        const fuse_plane *plane = &job->planes[i];
-        const int64_t bytes = fuse_bytes_fetched_by_copy(job, plane);
-        const intptr_t wanted = (intptr_t)fuse_plane_start(job, plane, next) + (plane->use & FUSE_LOADS ? bytes : 0);
-        if (plane->use & FUSE_STORES)
-            fuse_copy_plane(job, plane, fuse_plane_start(job, plane, span), packing + i * plane_bytes, span.count,
-                            tile->width, false, wanted, bytes);
-    }
-}
-
-V_INLINE fuse_span fuse_span_of(const fuse_job *job, int64_t index)
-{
-    const int64_t block = index / job->tiles_per_block, first = index % job->tiles_per_block * job->width;
     const int64_t left = job->columns - block * job->block, in_block = left < job->block ? left : job->block;
     const fuse_span span = {block, first, in_block - first < job->width ? (int32_t)(in_block - first) : job->width};
     return span;
 }
 
-V_OUTLINE void fuse_run_tile(const fuse_job *job, fuse_tile *tile, int64_t index, char *packing)
+/* The one after the last tile is itself. */
+V_INLINE fuse_span fuse_span_after(const fuse_job *job, fuse_span span)
 {
-    tile->job = job;
-    const fuse_span span = fuse_span_of(job, index), next = fuse_span_of(job, index + (index + 1 < job->tile_count));
+    const bool ends_block = span.first + span.count == job->block;
+    if (span.block * job->block + span.first + span.count == job->columns)
+        return span;
+    return fuse_span_at(job, span.block + ends_block, ends_block ? 0 : span.first + span.count);
+}
+
+/* A kernel fetches only the fields that have levels. Without this, each tile would start by waiting for memory. */
+V_INLINE void fuse_prefetch_column_fields(const fuse_job *job, const fuse_tile *tile, fuse_span next)
+{
+    for (int i = 0; i < job->kernel->plane_count; i++)
+        if (job->planes[i].location == FUSE_ON_COLUMNS)
+            for (int at = 0; at < next.count * job->planes[i].bytes; at += FUSE_CACHE_LINE)
+                v_prefetch((intptr_t)fuse_span_start(&tile->routes[i], next) + at);
+}
+
+V_INLINE void fuse_run_tile(const fuse_job *job, fuse_tile *tile, fuse_span span, fuse_span next)
+{
+    if (job->kernel->prefetches && !job->is_flat)
+        fuse_prefetch_column_fields(job, tile, next);
     if (job->is_transposed) {
-        fuse_run_packed(job, tile, span, next, packing);
+        fuse_run_packed(job, tile, span, next);
         return;
     }
     const fuse_span whole = {span.block, span.first,
@@ -210,18 +92,20 @@ V_OUTLINE void fuse_run_tile(const fuse_job *job, fuse_tile *tile, int64_t index
     if (whole.count > 0)
         fuse_run_in_place(job, tile, whole, next);
     if (ragged.count > 0)
-        fuse_run_packed(job, tile, ragged, ragged, packing);
+        fuse_run_packed(job, tile, ragged, ragged);
 }
 
 /* Rows long enough to stream, while what a tile keeps between levels and passes stays in the cache. */
 V_INLINE int32_t fuse_choose_width(const fuse_job *job, int threads)
 {
     const fuse_cpu_kernel *kernel = job->kernel;
-    const int64_t planes = kernel->level_buffers + (job->is_transposed ? kernel->plane_count : 0);
+    const int64_t planes =
+        kernel->level_buffers + (job->is_transposed ? kernel->plane_count : kernel->fields_as_buffers);
     const int64_t kept = job->is_flat ? 0 : planes * (job->levels + 1LL) + kernel->windows;
-    int64_t width = job->is_transposed       ? FUSE_TRANSPOSED_ROW_BYTES / (int64_t)sizeof(fuse_real)
-                    : job->has_whole_columns ? FUSE_WHOLE_COLUMNS
-                                             : FUSE_ROW_BYTES / (int64_t)sizeof(fuse_real);
+    int64_t width = job->is_transposed                  ? FUSE_TRANSPOSED_ROW_BYTES / (int64_t)sizeof(fuse_real)
+                    : job->has_whole_columns            ? FUSE_WHOLE_COLUMNS
+                    : kernel->is_light && !job->is_flat ? FUSE_LIGHT_ROW_BYTES / (int64_t)sizeof(fuse_real)
+                                                        : FUSE_ROW_BYTES / (int64_t)sizeof(fuse_real);
     /* The fields' own rows should stay there too, but not at the price of rows that use only part of each page. */
     if (!job->is_flat && width * sizeof(fuse_real) == FUSE_ROW_BYTES &&
         (kept + 2LL * kernel->plane_count) * FUSE_ROW_BYTES > FUSE_CACHE_BYTES)
@@ -230,6 +114,8 @@ V_INLINE int32_t fuse_choose_width(const fuse_job *job, int threads)
                                       (threads > 1 && job->columns < 4 * width * threads)))
         width /= 2;
     width = kernel->most_columns ? kernel->most_columns : width;
+    if (kernel->is_narrow)
+        width = fuse_min_int((int32_t)width, FUSE_NARROW_VECTORS * FUSE_LANES);
     return (int32_t)(width < job->block ? width : fuse_round_up(job->block, FUSE_LANES));
 }
 
@@ -239,18 +125,7 @@ V_INLINE int32_t fuse_choose_bytes_ahead(const fuse_job *job)
     int streams = 0;
     for (int i = 0; i < job->kernel->plane_count; i++)
         streams += job->planes[i].location != FUSE_ON_COLUMNS;
-    const int share = FUSE_LINES_IN_FLIGHT / fuse_max_int(streams, 1);
-    return FUSE_CACHE_LINE * fuse_max_int(fuse_min_int(share, FUSE_MOST_LINES_AHEAD), FUSE_FEWEST_LINES_AHEAD);
-}
-
-/* The 256ths of the next tile that the kernel fetches: its share of the time, beside the transposes. */
-V_INLINE int32_t fuse_choose_pace(const fuse_job *job)
-{
-    int64_t cost = job->kernel->cost;
-    for (const fuse_plane *plane = job->planes; plane < job->planes + job->kernel->plane_count; plane++)
-        if (plane->location != FUSE_ON_COLUMNS && job->kernel->fetches_next_tile)
-            cost += (plane->use == (FUSE_LOADS | FUSE_STORES) ? 2 : 1) * (int64_t)FUSE_TRANSPOSE_COST;
-    return (int32_t)(256LL * job->kernel->cost / (cost ? cost : 1));
+    return fuse_bytes_ahead(streams);
 }
 
 V_INLINE int fuse_choose_threads(const fuse_context *ctx, const fuse_job *job)
@@ -289,38 +164,51 @@ V_INLINE fuse_job fuse_describe_job(const fuse_grid *grid, const fuse_cpu_kernel
 }
 
 /* A thread's scratch. Returns its size; with a null `memory`, only that. */
-V_INLINE int64_t fuse_lay_out_scratch(const fuse_job *job, char *memory, fuse_tile *tile, char **packing)
+V_INLINE int64_t fuse_lay_out_scratch(const fuse_job *job, char *memory, fuse_tile *tile)
 {
     const fuse_cpu_kernel *kernel = job->kernel;
     const int64_t row = job->width * (int64_t)sizeof(fuse_real);
     const int64_t sizes[] = {kernel->plane_count * (int64_t)sizeof(void *),
-                             kernel->plane_count * (int64_t)sizeof(intptr_t),
+                             kernel->plane_count * (int64_t)sizeof(intptr_t) * 2,
                              kernel->windows * row,
                              kernel->column_buffers * row,
                              kernel->level_buffers * (job->levels + 1LL) * row,
-                             kernel->plane_count * fuse_packed_plane_bytes(job)};
-    int64_t starts[7] = {0};
-    for (int i = 0; i < 6; i++)
+                             kernel->plane_count * fuse_packed_plane_bytes(job),
+                             kernel->plane_count * (int64_t)sizeof(fuse_route)};
+    enum { PARTS = sizeof sizes / sizeof *sizes };
+    int64_t starts[PARTS + 1] = {0};
+    for (int i = 0; i < PARTS; i++)
         starts[i + 1] = starts[i] + fuse_round_up(sizes[i], FUSE_CACHE_LINE);
     if (memory) {
         tile->levels = job->levels;
         tile->planes = (void **)memory;
-        tile->next_tile = (intptr_t *)(memory + starts[1]);
+        tile->wanted_planes = (intptr_t *)(memory + starts[1]);
+        tile->plane_count = kernel->plane_count;
         tile->windows = memory + starts[2];
         tile->column_cells = (fuse_real *)(memory + starts[3]);
         tile->level_cells = (fuse_real *)(memory + starts[4]);
-        *packing = memory + starts[5];
+        tile->routes = (fuse_route *)(memory + starts[6]);
+        for (int i = 0; i < kernel->plane_count; i++) {
+            tile->routes[i] = fuse_find_route(job, &job->planes[i]);
+            fuse_route_through_copy(job, &job->planes[i], &tile->routes[i],
+                                    memory + starts[5] + i * fuse_packed_plane_bytes(job));
+        }
     }
-    return fuse_round_up(starts[6], 4096);
+    return fuse_round_up(starts[PARTS], 4096);
 }
 
 V_OUTLINE void fuse_run_chunk(const fuse_job *job, char *scratch, int64_t chunk, int64_t chunks)
 {
-    fuse_tile tile = {0};
-    char *packing = NULL;
-    fuse_lay_out_scratch(job, scratch, &tile, &packing);
-    for (int64_t index = job->tile_count * chunk / chunks; index < job->tile_count * (chunk + 1) / chunks; index++)
-        fuse_run_tile(job, &tile, index, packing);
+    /* A march starts up to a level early, and faces have one more, so it goes a little faster to reach the end. */
+    fuse_tile tile = {.job = job, .pace = job->pace + 1 + 3 * 256 / (job->levels + 1)};
+    fuse_lay_out_scratch(job, scratch, &tile);
+    const int64_t first = job->tile_count * chunk / chunks, end = job->tile_count * (chunk + 1) / chunks;
+    fuse_span span = fuse_span_at(job, first / job->tiles_per_block, first % job->tiles_per_block * job->width);
+    for (int64_t index = first; index < end; index++) {
+        const fuse_span next = fuse_span_after(job, span);
+        fuse_run_tile(job, &tile, span, next);
+        span = next;
+    }
 }
 
 V_OUTLINE fuse_status fuse_run_on_cpu(fuse_context *ctx, const fuse_grid *grid, const fuse_cpu_kernel *kernel,
@@ -340,7 +228,7 @@ V_OUTLINE fuse_status fuse_run_on_cpu(fuse_context *ctx, const fuse_grid *grid, 
     job.tile_count =
         job.columns / job.block * job.tiles_per_block + (job.columns % job.block + job.width - 1) / job.width;
 
-    const int64_t bytes = fuse_lay_out_scratch(&job, NULL, NULL, NULL);
+    const int64_t bytes = fuse_lay_out_scratch(&job, NULL, NULL);
     char *scratch = (char *)fuse_host_scratch(ctx, 0, (size_t)(bytes * threads));
     if (!scratch)
         return FUSE_OUT_OF_MEMORY;

@@ -44,6 +44,7 @@ static const choice_key keys[] = {
     KEY(cpu_lanes, CPU, .words = {"columns", "levels"})
     KEY(cpu_sections, CPU, .words = {"no", "yes"})
     KEY(cpu_columns, CPU, .least = 0, .most = 8192, .unit = 16)
+    KEY(cpu_narrow, CPU, .words = {"no", "yes"})
     KEY(cpu_band, CPU, .least = 1, .most = 8, .unit = 1)
     KEY(cpu_prefetch, CPU, .words = {"no", "yes"})
     KEY(cpu_newton, CPU, .least = 0, .most = 255, .unit = 1)

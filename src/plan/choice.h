@@ -32,6 +32,7 @@ typedef struct {
     int cpu_lanes;    /* a plan_lanes */
     int cpu_sections; /* whether long bodies are cut into sections */
     int cpu_columns;  /* of a tile, at most; 0 leaves it to the runtime, which knows the grid */
+    int cpu_narrow;   /* whether a transposed tile is as narrow as can be */
     int cpu_band;     /* the levels that a march takes together where rows are long */
     int cpu_prefetch; /* whether the kernel asks the cache for what it will soon need */
     int cpu_newton;   /* how many of a body's divisions take Newton's method */

@@ -11,8 +11,20 @@ int plan_step_cost(const plan_step *step)
 
 bool plan_has_bands(const plan_kernel *kernel, const plan_step *step)
 {
-    return step->kind == STEP_MARCH && !step->is_side_by_side && plan_step_cost(step) < PLAN_MOST_LIGHT_COST &&
+    return step->kind == STEP_MARCH && !step->is_side_by_side && plan_step_is_light(step) &&
            kernel->schedule != PLAN_POINTWISE && !kernel->ir->options->is_level_fastest;
+}
+
+bool plan_is_light(const plan_kernel *kernel)
+{
+    VEC_EACH (step, &kernel->steps) {
+        if (!plan_step_has_body(step) || step->is_side_by_side || !plan_step_is_light(step))
+            return false;
+        VEC_EACH (node, &step->body.nodes)
+            if (node->kind == NODE_LOOP)
+                return false;
+    }
+    return true;
 }
 
 int plan_register_budget(const config *options)

@@ -16,6 +16,7 @@ typedef struct {
     int argument, component;
     ir_id value;  /* what a buffer holds */
     int slot;     /* among the buffers of its kind; buffers that are never live together share one */
+    int home;     /* on a CPU: the field whose memory a buffer uses, and then it has no slot */
     bool is_phi;  /* of a column loop, so columns that have left the loop must keep it */
     bool is_mask; /* whether a column is still in a loop; false when the kernel starts */
     bool is_read, is_written;
@@ -60,6 +61,7 @@ typedef struct {
     int_vec operands;
     int_vec phis;       /* of a loop */
     bool takes_newton;  /* on a CPU: a division by Newton's method */
+    bool may_divide;    /* on a CPU: a product with a reciprocal, whose further operands are (dividend, divisor) */
     int spill_cell;     /* from 1: its cell in the thread's shared memory, if it waits there and not in a register */
     int relay_slot;     /* from 1: its slot in a march's relay, if it goes through that and not straight to its field */
     int partner;        /* in a jammed step: which of the thread's passes it is for, from 0 */
@@ -77,6 +79,11 @@ typedef struct {
 } plan_prefetch;
 
 typedef VEC(plan_prefetch) plan_prefetch_vec;
+
+/* With levels in a CPU's lanes: a field that is loaded at k + offset, for itself and for the loads behind that. */
+typedef struct {
+    int place, offset;
+} plan_cursor;
 
 typedef struct plan_statement plan_statement;
 typedef VEC(plan_statement) plan_block;
@@ -102,6 +109,7 @@ typedef struct {
     VEC(plan_node) nodes;
     int_vec windows;              /* in the order in which they move on, after the block */
     plan_prefetch_vec prefetches; /* before the block */
+    VEC(plan_cursor) cursors;     /* they move on before the block */
     plan_block block;
     VEC(plan_section)
     sections; /* on a CPU, the block again, in pieces that each run over a strip of vectors; or none */
@@ -148,6 +156,8 @@ typedef struct {
     int live_words;      /* on a GPU: the most 32-bit words in registers at once, before any is spilled */
     int relay_slots;
     bool has_sweep;
+    bool has_streams; /* on a CPU: it is the first to go through some fields, and fetches them as it goes */
+    int head_start;   /* on a CPU: if it fetches for the next tile's first march instead, its 256ths of the work */
     VEC(plan_limit) limits; /* where any is false, the step may be skipped, */
     VEC(plan_fill) fills;   /* except for these stores */
     const ir_site *site;    /* of a loop */
@@ -184,6 +194,7 @@ typedef struct {
     plan_schedule schedule; /* the choice's; on a CPU, pointwise or a march */
     int warm_up;            /* of a chunk: the levels that fill its windows before its first store */
     bool has_level_lanes;   /* on a CPU: a vector holds levels of one column, and a window has its `next` as operand */
+    int stream_count;       /* on a CPU: the fields that it asks the cache for */
     VEC(plan_place) places;
     VEC(plan_step) steps;
     int slot_counts[PLACE_KIND_COUNT];
@@ -244,14 +255,27 @@ static inline bool plan_is_transposed(const plan_kernel *kernel)
     return kernel->ir->options->is_level_fastest && kernel->schedule != PLAN_POINTWISE && !kernel->has_level_lanes;
 }
 
+static inline bool plan_is_narrow(const plan_kernel *kernel)
+{
+    return kernel->choice.cpu_narrow && plan_is_transposed(kernel);
+}
+
 /* Whether a step of a CPU kernel goes along a wide tile in bands of levels. */
 bool plan_has_bands(const plan_kernel *kernel, const plan_step *step);
+
+/* Whether memory sets the pace of all of a CPU kernel's marches. */
+bool plan_is_light(const plan_kernel *kernel);
 
 /* The cost of a CPU body up to which a core overlaps one vector with the next, and memory sets the pace. */
 enum { PLAN_MOST_LIGHT_COST = 150 };
 
 /* Roughly, in additions. */
 int plan_step_cost(const plan_step *step);
+
+static inline bool plan_step_is_light(const plan_step *step)
+{
+    return plan_step_cost(step) < PLAN_MOST_LIGHT_COST;
+}
 
 static inline bool plan_step_has_body(const plan_step *step)
 {
@@ -285,6 +309,12 @@ static inline bool plan_node_reads_row(const plan_body *body, const plan_node *n
         is_row = body->nodes.items[node->operands.items[i]].spread ==
                  (i == node->operands.count - 1 ? SPREAD_BY_ONE : SPREAD_NOT);
     return is_row;
+}
+
+/* The place whose memory it is. */
+static inline int plan_place_owner(const plan_kernel *kernel, int place)
+{
+    return kernel->places.items[place].home ? kernel->places.items[place].home : place;
 }
 
 /* Whether it is one of the proc's own arrays, whose number of slots is known only at the call. */

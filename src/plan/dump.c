@@ -13,6 +13,9 @@ static void print_place(text *out, const plan_kernel *kernel, int index)
     else if (place->kind == PLACE_ARGUMENT)
         text_line(out, "@%d = field %s", index,
                   argument->component_names ? argument->component_names[place->component] : argument->name);
+    else if (place->home)
+        text_line(out, "@%d = %s buffer in @%d%s%s", index, kinds[place->kind], place->home, name ? "  # " : "",
+                  name ? name : "");
     else
         text_line(out, "@%d = %s buffer in slot %d%s%s", index, kinds[place->kind], place->slot, name ? "  # " : "",
                   name ? name : "");

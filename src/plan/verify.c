@@ -61,10 +61,14 @@ static void check_read(verifier *verify, const plan_kernel *kernel, const plan_n
 static void note_write(verifier *verify, const plan_kernel *kernel, map *tenants, place_state *states, int index)
 {
     const plan_place *place = &kernel->places.items[index];
-    if (place->kind == PLACE_ARGUMENT || place->components)
+    if (place->components)
         return;
+    const int owner = plan_place_owner(kernel, index);
+    states[owner] = states[index];
     const int layout = 4 * (int)place->kind + 2 * place->is_wide + place->is_in_record;
-    int *tenant = map_pair_slot(&verify->scratch, tenants, layout, place->slot);
+    int *tenant = kernel->places.items[owner].kind == PLACE_ARGUMENT
+                      ? map_pair_slot(&verify->scratch, tenants, PLACE_ARGUMENT, owner)
+                      : map_pair_slot(&verify->scratch, tenants, layout, place->slot);
     if (*tenant && *tenant != index)
         states[*tenant].successor = index;
     *tenant = index;

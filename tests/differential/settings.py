@@ -65,6 +65,7 @@ SCHEDULE_KEYS: dict[str, tuple[object, ...]] = {
     "cpu_lanes": ("columns", "levels"),
     "cpu_sections": ("no", "yes"),
     "cpu_columns": (16, 48, 256),
+    "cpu_narrow": ("no", "yes"),
     "cpu_band": (1, 3, 8),
     "cpu_prefetch": ("no", "yes"),
     "cpu_newton": (0, 1, 255),

@@ -1,6 +1,8 @@
 """Each way that a CPU kernel can walk a grid gives the reference's bits, at sizes that fill no vector."""
 
 import json
+import platform
+import re
 
 import numpy as np
 import pytest
@@ -67,6 +69,42 @@ proc p(in g: center profile, in s: column, inout T: center, out F: face, out sha
 }
 """
 
+# Neighbours from one level away to more than a vector, of a field that is overwritten, of one that is not, and of a
+# profile. The branch's load lies ahead of the others.
+WIDE_STENCIL = """
+proc p(in w: face, in g: center profile, in s: column, inout T: center, out F: face) {
+    F = fill(shift(w, 3), s) + fill(shift(w, -2), 2) - w * fill(shift(w, 17), 3)
+    T = fill(shift(T, 1), 4) * fill(shift(T, -1), 5) + T * fill(shift(T, 9), 6) + g * fill(shift(g, 2), 7)
+    if T > 1 { T = exp(0 * T) * fill(shift(g, 4), 8) }
+}
+"""
+
+# In each, a field is stored by the second sweep. Only in the first two is it free to hold a buffer until then.
+SWEEPS_BACK = """
+proc p(in w: face, in s: column, inout T: center, out F: face, out x: center) {{
+    var y: center = 0
+    sweep up (total = s) {{
+        total = total / 2 + {first}
+        y = total
+    }}
+    var z: center = 0
+    sweep down (total = s) {{
+        total = total / 4 + {second}
+        z = total
+    }}
+    F = w
+    {stores}
+}}
+"""
+LODGINGS = [
+    (SWEEPS_BACK.format(first="T", second="y", stores="T = z\n x = s"), "T_plane"),
+    (SWEEPS_BACK.format(first="T", second="y * T", stores="x = z\n T = T"), "x_plane"),
+    (SWEEPS_BACK.format(first="T", second="y * T", stores="T = z\n x = s"), None),
+    (SWEEPS_BACK.format(first="T", second="y + at(y, 1 + int(abs(y)))", stores="T = z\n x = s"), None),
+]
+
+NARROWER_VECTORS = [""] + (["-mno-avx512f", "-DFUSE_PORTABLE"] if platform.machine() == "x86_64" else [])
+
 NEWTON = "--schedule=cpu_newton=1"
 
 
@@ -128,6 +166,70 @@ def test_bands_of_levels_along_wide_tiles(tmp_path, keys):
         given = fields(columns, levels, is_top_down=False)
         got = run_source(tmp_path, TWO_SWEEPS, given, "--fp=strict", f"--schedule={keys}", backend="cpu")
         assert_same(got, run_source(tmp_path, TWO_SWEEPS, given, "--fp=strict"))
+
+
+@pytest.mark.parametrize("flags", NARROWER_VECTORS)
+@pytest.mark.parametrize("order, precision", [("bottom-up", "f64"), ("top-down", "f32")])
+def test_neighbours_are_slid_out_of_one_load(tmp_path, monkeypatch, flags, order, precision):
+    monkeypatch.setenv("FUSE_CFLAGS", f"-O1 {flags}")
+    options = ["--fp=strict", "--layout=level-fastest", f"--level-order={order}", f"--precision={precision}"]
+    for columns, levels in [(1, 1), (60, 1), (30, 5), (9, 16), (9, 17), (5, 31), (300, 70)]:
+        given = fields(columns, levels, order == "top-down") | {"g": ("level", np.linspace(1, 2, levels))}
+        got = run_source(tmp_path, WIDE_STENCIL, given, *options, backend="cpu")
+        assert_same(got, run_source(tmp_path, WIDE_STENCIL, given, *options))
+    code, _ = emit(tmp_path, WIDE_STENCIL, *options)
+    assert {"T", "w", "g"} == set(re.findall(r"fuse_move_cursor\(&(\w+)_cursor", code))
+
+
+@pytest.mark.parametrize("flags", NARROWER_VECTORS)
+@pytest.mark.parametrize("source, order", [(TWO_SWEEPS, "top-down"), (CHAIN, "bottom-up")], ids=["solver", "chain"])
+def test_narrow_tiles(tmp_path, monkeypatch, flags, source, order):
+    monkeypatch.setenv("FUSE_CFLAGS", f"-O1 {flags}")
+    options = ["--fp=strict", "--layout=level-fastest", f"--level-order={order}"]
+    for columns, levels in [(1, 1), (37, 3), (64, 8), (43, 21)]:
+        given = fields(columns, levels, order == "top-down")
+        got = run_source(tmp_path, source, given, *options, "--schedule=cpu_narrow=yes", backend="cpu")
+        assert_same(got, run_source(tmp_path, source, given, *options))
+
+
+def test_tiles_are_narrow_unless_a_long_chain_would_set_the_pace(tmp_path):
+    sweep = "proc p(inout T: center) {{ sweep up (x = 0) {{ x = {}\n T = x }} }}"
+    assert "cpu_narrow=yes" in emit(tmp_path, TWO_SWEEPS)[0]
+    assert "cpu_narrow=yes" in emit(tmp_path, sweep.format("x + exp(T)"))[0]
+    assert "cpu_narrow=no" in emit(tmp_path, sweep.format("exp(x) + T"))[0]
+    assert "cpu_narrow=no" in emit(tmp_path, TWO_SWEEPS, "--schedule=cpu_columns=64")[0]
+
+
+@pytest.mark.parametrize("layout", ["column-fastest", "level-fastest"])
+@pytest.mark.parametrize("source, home", LODGINGS, ids=["updated", "output", "still read", "looked up"])
+def test_a_buffer_lives_in_a_field_only_while_that_is_free(tmp_path, monkeypatch, layout, source, home):
+    monkeypatch.setenv("FUSE_CFLAGS", "-O1")
+    options = ["--fp=strict", f"--layout={layout}"]
+    given = fields(37, 19, is_top_down=False)
+    got = run_source(tmp_path, source, given, *options, backend="cpu")
+    assert_same(got, run_source(tmp_path, source, given, *options))
+    code, _ = emit(tmp_path, source, *options)
+    assert re.findall(r"_buffer = (\w+_plane)", code) == ([home] if home else [])
+
+
+@pytest.mark.parametrize("tuning", ["generic", "znver3"] if platform.machine() == "x86_64" else [])
+def test_a_sweeps_quotients_divide_by_anything(tmp_path, monkeypatch, tuning):
+    monkeypatch.setenv("FUSE_CFLAGS", f"-mtune={tuning}")
+    source = """
+    proc p(in x: center, in d: center, out q: center, out r: center) {
+        sweep up (count = 0) {
+            let divisor = ifelse(count < 0, 1, d)
+            q = x / divisor
+            r = 3 / divisor
+            count += abs(x)
+        }
+    }"""
+    special = [0.0, -0.0, 5e-324, 1e-310, -1e-300, 3.0, -0.7, 1e300, 1.7e308, np.inf, -np.inf, np.nan]
+    x, d = np.meshgrid(special, special)
+    got = run_source(tmp_path, source, {"x": ("column level", x), "d": ("column level", d)}, backend="cpu")
+    with np.errstate(all="ignore"):
+        assert_same(got, {"q": x / d, "r": 3 / d}, rtol=2 * np.finfo(float).eps, atol=1e-323)
+    assert emit(tmp_path, source)[0].count("v_sooner_quotient(") == 2
 
 
 def test_a_long_body_spreads_its_prefetches(tmp_path):

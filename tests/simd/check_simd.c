@@ -354,23 +354,27 @@ static void check_memory(void)
     }
 }
 
-/* The source has no byte to spare, for a sanitizer's sake; the target has a gap after each row. */
-static void check_transpose(int rows, int columns, int to_sign, int from_sign)
+/* The columns have no byte to spare, for a sanitizer's sake; the rows have a gap after each. */
+static void check_transposes(int levels)
 {
-    const int gapped = rows + 1;
-    v_number *source = calloc(rows * columns, sizeof *source), *target = calloc(columns * gapped, sizeof *target);
-    if (!source || !target)
+    enum { GAPPED = FUSE_LANES + 1 };
+    v_number *columns = calloc(FUSE_LANES * levels, sizeof *columns), *rows = calloc(levels * GAPPED, sizeof *rows);
+    if (!columns || !rows)
         abort();
-    for (int i = 0; i < rows * columns; i++)
-        source[i] = i + 1;
-    const v_number *from = source + (from_sign < 0 ? (rows - 1) * columns : 0);
-    v_number *to = target + (to_sign < 0 ? (columns - 1) * gapped : 0);
-    v_transpose_real(to, to_sign * gapped, from, from_sign * columns, rows, columns, 0, 0);
-    for (int column = 0; column < columns; column++)
-        for (int row = 0; row < gapped; row++)
-            EXPECT(to[column * to_sign * gapped + row] == (row < rows ? from[row * from_sign * columns + column] : 0));
-    free(source);
-    free(target);
+    for (int i = 0; i < FUSE_LANES * levels; i++)
+        columns[i] = i + 1;
+    EXPECT(v_columns_to_rows(columns, levels, rows, GAPPED, levels, 5, 3) ==
+           5 + 3 * v_count_transpose_requests(levels));
+    for (int level = 0; level < levels; level++)
+        for (int lane = 0; lane < GAPPED; lane++) {
+            EXPECT(rows[level * GAPPED + lane] == (lane < FUSE_LANES ? lane * levels + level + 1 : 0));
+            rows[level * GAPPED + lane] *= -1;
+        }
+    v_rows_to_columns(columns, levels, rows, GAPPED, levels, 0, 0);
+    for (int i = 0; i < FUSE_LANES * levels; i++)
+        EXPECT(columns[i] == -(i + 1));
+    free(columns);
+    free(rows);
 }
 
 /* The row is allocated exactly, so that a sanitizer sees any access beyond it. */
@@ -405,10 +409,8 @@ int main(void)
     for (int count = 1; count <= 2 * FUSE_LANES; count++)
         for (int first = -FUSE_LANES - 1; first <= count + 1; first++)
             check_part(first, count);
-    for (int rows = 1; rows <= 26; rows++)
-        for (int columns = 1; columns <= 26; columns++)
-            for (int signs = 0; signs < 4; signs++)
-                check_transpose(rows, columns, signs & 1 ? -1 : 1, signs & 2 ? -1 : 1);
+    for (int levels = FUSE_LANES; levels <= 3 * FUSE_LANES + 1; levels++)
+        check_transposes(levels);
     printf("digest %016llx\n", (unsigned long long)digest);
     return failures != 0;
 }

@@ -47,6 +47,9 @@
 #define PRETEND_BLEND(other, x, mask) PRETEND(other, mask, (x)[i])
 #define PRETEND_NOT_NORMAL(x, classes, mask) PRETEND_BITS(!isnormal((x)[j]))
 #define PRETEND_ESTIMATE(x, other, mask) PRETEND(other, mask, (1 + 0x1p-14L) / (x)[i])
+#define PRETEND_LOW_HALF(half) PRETEND((vreal){0}, (1 << FUSE_LANES / 2) - 1, (half)[i])
+#define PRETEND_INSERT(x, half, which, other, mask)                                                                    \
+    PRETEND(other, mask, i / (FUSE_LANES / 2) == (which) ? (half)[i % (FUSE_LANES / 2)] : (x)[i])
 #define PRETEND_SCALE(x, n, other, mask, rounding)                                                                     \
     PRETEND(other, mask, isnan((n)[i]) ? NAN : V_SCALAR(ldexp)((x)[i], (int)(n)[i]))
 #define PRETEND_EXPONENT(x, other, mask, rounding) PRETEND(other, mask, V_SCALAR(logb)((x)[i]))
@@ -102,6 +105,10 @@
 #define __builtin_ia32_getexppd512_mask PRETEND_EXPONENT
 #define __builtin_ia32_getmantps512_mask PRETEND_MANTISSA
 #define __builtin_ia32_getmantpd512_mask PRETEND_MANTISSA
+#define __builtin_ia32_ps512_256ps PRETEND_LOW_HALF
+#define __builtin_ia32_pd512_256pd PRETEND_LOW_HALF
+#define __builtin_ia32_insertf32x8_mask PRETEND_INSERT
+#define __builtin_ia32_insertf64x4_mask PRETEND_INSERT
 /* NOLINTEND */
 
 #endif

@@ -3,7 +3,7 @@
 
 static const char *stride_of(const plan_place *place)
 {
-    return place->kind == PLACE_ARGUMENT ? "stride" : "width";
+    return place->kind == PLACE_ARGUMENT || place->home ? "stride" : "width";
 }
 
 /* For a buffer that lies by column, also how far apart the lanes are. */
@@ -48,9 +48,39 @@ void cpu_prefetch_columns(printer *print, plan_prefetch wanted)
     if (plan_is_transposed(print->kernel))
         text_line(print->out, "FUSE_PREFETCH_NEXT_TILE(%d, %s);", plane, cpu->common.place_names[wanted.place]);
     else
-        text_line(print->out, "FUSE_PREFETCH(%d, %d, %s, %s);", plane, print->step->direction,
-                  plan_has_bands(print->kernel, print->step) ? "strip" : "c",
-                  address(&cpu->common, wanted.place, cpu_level_of(print, &(plan_node){.offset = wanted.offset})));
+        text_line(print->out, "FUSE_PREFETCH(%d, %s, %s, %s);", plane, cpu->common.place_names[wanted.place],
+                  printer_plus(print->memory, "k", wanted.offset),
+                  print->step->head_start                      ? "width"
+                  : plan_has_bands(print->kernel, print->step) ? "strip"
+                                                               : "c");
+}
+
+static const char *levels_above_lowest(const printer *print, const plan_step *step)
+{
+    return printer_plus(print->memory, "k", -step->lowest);
+}
+
+static const char *levels_below_highest(const printer *print, const plan_step *step)
+{
+    return printer_plus(print->memory, "levels - k", step->highest);
+}
+
+void cpu_look_ahead(printer *print)
+{
+    const plan_step *step = print->step, *first = print->kernel->steps.items;
+    const bool is_upward = step->direction > 0;
+    if (step->has_streams)
+        text_line(print->out, "const fuse_ahead ahead = fuse_look_ahead(tile, %d, %s, %s);", step->direction,
+                  (is_upward ? levels_below_highest : levels_above_lowest)(print, step),
+                  printer_plus(print->memory, "levels", step->highest - step->lowest + 1));
+    if (!step->head_start)
+        return;
+    while (!first->has_streams)
+        first++;
+    text_line(print->out, "const fuse_ahead ahead = fuse_look_to_next_tile(tile, %d, %s, %s);", first->direction,
+              first->direction > 0 ? printer_plus(print->memory, "-k", first->lowest)
+                                   : levels_below_highest(print, first),
+              (is_upward ? levels_above_lowest : levels_below_highest)(print, step));
 }
 
 static const char *load(printer *print, int index)

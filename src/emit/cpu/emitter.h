@@ -13,14 +13,19 @@ typedef struct {
     printer print;
     int *planes; /* by place: its number among the tile's planes, or -1 */
     int plane_count;
+    const char **cursor_names; /* by place */
 } cpu_kernel;
 
 void cpu_print_step(cpu_kernel *emit, const plan_step *step);
 
+/* What the names of a place's variables start with. */
+const char *cpu_place_stem(const kernel_emitter *emit, int index);
 /* Declares the kernel's planes and buffers. */
 void cpu_declare_places(cpu_kernel *cpu);
 
 void cpu_print_prefetches(printer *print, const plan_prefetch_vec *prefetches);
+/* Declares what a level's prefetches in place have in common. */
+void cpu_look_ahead(printer *print);
 void cpu_prefetch_columns(printer *print, plan_prefetch wanted);
 void cpu_prefetch_levels(printer *print, plan_prefetch wanted);
 /* The printer's `precede`. */
@@ -32,6 +37,10 @@ const char *cpu_profile_start(const kernel_emitter *emit, const plan_place *plac
 /* A level, for each lane, of the one column whose first stored value is `start`. */
 const char *cpu_look_up_level(printer *print, const plan_node *node, const char *start, const char *level);
 const char *cpu_look_up(printer *print, const plan_node *node, const char **operands);
+
+/* level_lanes.c. Declares the step's cursors for a column, and moves them on to the vector at level k. */
+void cpu_start_cursors(cpu_kernel *cpu);
+void cpu_move_cursors(const cpu_kernel *cpu);
 
 /* arrays.c: long arrays. */
 void cpu_declare_array(cpu_kernel *cpu, int index);

@@ -23,16 +23,61 @@ void cpu_prefetch_levels(printer *print, plan_prefetch wanted)
     text_line(print->out, "FUSE_PREFETCH_LEVELS(&%s);", column_start(print, &(plan_node){.place = wanted.place}));
 }
 
+static bool is_updated(const plan_place *place)
+{
+    return place->kind == PLACE_ARGUMENT && place->is_written;
+}
+
+void cpu_start_cursors(cpu_kernel *cpu)
+{
+    printer *print = &cpu->print;
+    const plan_step *step = print->step;
+    VEC_EACH (cursor, &step->body.cursors) {
+        const plan_place *place = &print->kernel->places.items[cursor->place];
+        const char *name = cpu->cursor_names[cursor->place] =
+            names_claim(&print->scope, cpu_place_stem(&cpu->common, cursor->place), "_cursor");
+        const char *first = step->direction > 0 ? arena_printf(print->memory, "%d", step->lowest + cursor->offset)
+                                                : printer_plus(print->memory, "levels", step->highest + cursor->offset);
+        text_line(print->out, "fuse_cursor %s = fuse_start_cursor(&%s, %s, %s, %s, %s);", name,
+                  column_start(print, &(plan_node){.place = cursor->place}), first,
+                  printer_level_count(place->location), cpu_is_profile(&cpu->common, place) ? "true" : "is_outer",
+                  is_updated(place) ? "FUSE_LOADS | FUSE_STORES" : "FUSE_LOADS");
+    }
+}
+
+void cpu_move_cursors(const cpu_kernel *cpu)
+{
+    const printer *print = &cpu->print;
+    VEC_EACH (cursor, &print->body->cursors)
+        text_line(print->out, "fuse_move_cursor(&%s, near_end, %s);", cpu->cursor_names[cursor->place],
+                  printer_plus(print->memory, "k", cursor->offset));
+}
+
+/* A load in a branch may lie ahead of its field's cursor. */
+static const char *load_from_cursor(const printer *print, const plan_node *node)
+{
+    const cpu_kernel *cpu = print->target;
+    VEC_EACH (cursor, &print->body->cursors) {
+        const int distance = print->step->direction * (cursor->offset - node->offset);
+        if (cursor->place == node->place && distance >= 0)
+            return arena_printf(print->memory, "fuse_behind(&%s, %d)", cpu->cursor_names[node->place], distance);
+    }
+    return NULL;
+}
+
 static const char *load(printer *print, int index)
 {
     const kernel_emitter *emit = print->target;
     const plan_node *node = &print->body->nodes.items[index];
+    const char *slid = load_from_cursor(print, node);
+    if (slid)
+        return slid;
     const ir_location location = emit->kernel->places.items[node->place].location;
     if (!ir_has_levels(location))
         return printer_splat(print, node->type, column_start(print, node));
     const plan_place *place = &emit->kernel->places.items[node->place];
     const char *level = printer_plus(print->memory, "k", node->offset);
-    if (place->kind == PLACE_ARGUMENT && place->is_written && node->type == IR_REAL)
+    if (is_updated(place) && node->type == IR_REAL)
         return arena_printf(print->memory, "fuse_load_updated_levels(near_end, is_outer, &%s, %s, %s)",
                             column_start(print, node), level, printer_level_count(location));
     return arena_printf(print->memory, "fuse_load_levels_%s(%s, &%s, %s, %s)", ir_type_name(node->type),

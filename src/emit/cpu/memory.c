@@ -8,6 +8,26 @@ bool cpu_is_profile(const kernel_emitter *emit, const plan_place *place)
            emit->kernel->ir->arguments.items[place->argument].is_profile;
 }
 
+const char *cpu_place_stem(const kernel_emitter *emit, int index)
+{
+    const plan_place *place = &emit->kernel->places.items[index];
+    return place->kind == PLACE_ARGUMENT
+               ? names_of_component(&emit->kernel->ir->arguments.items[place->argument], place->component)
+               : emit->value_names[place->value];
+}
+
+static void declare_buffers_in_fields(kernel_emitter *emit)
+{
+    for (int i = 1; i < emit->kernel->places.count; i++) {
+        const plan_place *place = &emit->kernel->places.items[i];
+        if (!place->home)
+            continue;
+        emit->place_names[i] = names_claim(&emit->scope, emit->value_names[place->value], "_buffer");
+        text_line(emit->emit->out, "%s *const %s = %s; // which is free for it between two walks",
+                  kernel_element_type(place->type), emit->place_names[i], emit->place_names[place->home]);
+    }
+}
+
 void cpu_declare_places(cpu_kernel *cpu)
 {
     kernel_emitter *emit = &cpu->common;
@@ -23,14 +43,13 @@ void cpu_declare_places(cpu_kernel *cpu)
         } else if (cpu_is_profile(emit, place)) {
             emit->place_names[i] = kernel_param(emit, PARAM_FIELD, place->argument, 0);
         } else if (place->kind == PLACE_ARGUMENT) {
-            const char *name = names_of_component(&kernel->ir->arguments.items[place->argument], place->component);
             cpu->planes[i] = cpu->plane_count++;
-            emit->place_names[i] = names_claim(&emit->scope, name, "_plane");
+            emit->place_names[i] = names_claim(&emit->scope, cpu_place_stem(emit, i), "_plane");
             text_line(out, "%s%s *restrict %s = tile->planes[%d];", place->is_written ? "" : "const ", type,
                       emit->place_names[i], cpu->planes[i]);
         } else if (cpu_is_interleaved(place)) {
             emit->place_names[i] = names_claim(&members, emit->value_names[place->value], "");
-        } else {
+        } else if (!place->home) {
             emit->place_names[i] = names_claim(&emit->scope, emit->value_names[place->value], "_buffer");
             text_line(out, "%s *const %s = fuse_%s_buffer(tile, %d);", type, emit->place_names[i],
                       place->kind == PLACE_COLUMN ? "column" : "level", place->slot);
@@ -38,6 +57,7 @@ void cpu_declare_places(cpu_kernel *cpu)
                 text_line(out, "memset(%s, 0, (size_t)width);", emit->place_names[i]);
         }
     }
+    declare_buffers_in_fields(emit);
     cpu_declare_interleaved(emit);
 }
 

@@ -42,6 +42,7 @@ static void print_kernel(cpu_kernel *emit, const proc_emitter *proc, int index)
     emit->common = kernel_begin(proc, index, "arguments", "static const");
     const plan_kernel *kernel = emit->common.kernel;
     emit->planes = ARENA_ARRAY(proc->memory, int, kernel->places.count);
+    emit->cursor_names = ARENA_ARRAY(proc->memory, const char *, kernel->places.count);
     emit->print = (printer){out,
                             proc->memory,
                             kernel->ir,
@@ -54,6 +55,7 @@ static void print_kernel(cpu_kernel *emit, const proc_emitter *proc, int index)
                             .omits_const = true};
     names_claim(&emit->common.scope, "is_running", "");
     names_claim(&emit->common.scope, "is_outer", "");
+    names_claim(&emit->common.scope, "ahead", "");
     if (has_members(kernel))
         print_argument_struct(&emit->common);
     kernel_print_heading(&emit->common, index);
@@ -62,7 +64,14 @@ static void print_kernel(cpu_kernel *emit, const proc_emitter *proc, int index)
     if (has_members(kernel))
         text_line(out, "const %s_arguments *restrict arguments = more;", emit->common.name);
     text_line(out, "const int levels = tile->levels;");
-    text_line(out, "const int64_t width = tile->width, stride = tile->stride;");
+    if (plan_is_narrow(kernel))
+        text_line(out, "const int64_t width = FUSE_NARROW_WIDTH, stride = %swidth;",
+                  kernel->ir->options->is_top_down ? "-" : "");
+    else
+        text_line(out, "const int64_t width = tile->width, stride = tile->stride;");
+    if (kernel->has_level_lanes && kernel->stream_count)
+        text_line(out, "enum { fuse_streams = %d }; // fields that share what the cache can fetch at once",
+                  kernel->stream_count);
     VEC_EACH (step, &kernel->steps)
         printer_declare_constants(&emit->print, &step->body, &emit->common.scope);
     cpu_declare_places(emit);
@@ -96,17 +105,25 @@ static void print_plane(const cpu_kernel *emit, const plan_place *place)
               has_strides ? "_strides" : "");
 }
 
+static const char *truth(bool holds)
+{
+    return holds ? "true" : "false";
+}
+
 static void print_description(const cpu_kernel *emit)
 {
     const plan_kernel *kernel = emit->common.kernel;
     enum { ASSUMED_PASSES = 16, MOST_COST = 1 << 24 };
-    int windows = 0, direction = 0, loops = 0, cost = emit->plane_count;
+    int windows = 0, head_start = 0, loops = 0, cost = emit->plane_count;
     VEC_EACH (step, &kernel->steps) {
         windows = max_int(windows, kernel->has_level_lanes ? 0 : step->body.windows.count);
         loops += !step->loop ? 0 : step->kind == STEP_LOOP ? 1 : -1;
         cost = min_int(cost + plan_step_cost(step) * (1 + loops * ASSUMED_PASSES), MOST_COST);
-        direction = direction ? direction : step->direction;
+        head_start += step->head_start;
     }
+    int homes = 0;
+    VEC_EACH (place, &kernel->places)
+        homes += place->home != 0;
     text *out = emit->print.out;
     text_line(out, "%sconst fuse_cpu_kernel kernel = {", kernel_has_growing_arrays(kernel) ? "" : "static ");
     text_line(out, "    .run = %s, .lanes = %s, .location = %s, .plane_count = %d,", emit->common.name,
@@ -114,12 +131,12 @@ static void print_description(const cpu_kernel *emit)
               : kernel->has_level_lanes          ? "FUSE_LEVEL_LANES"
                                                  : "FUSE_COLUMN_LANES",
               locations[ir_wider(IR_COLUMN, kernel->steps.items->location)], emit->plane_count);
-    text_line(out, "    .level_buffers = %s, .column_buffers = %d, .windows = %d, .cost = %d,",
-              kernel_level_slot(&emit->common, NULL, true), kernel->slot_counts[PLACE_COLUMN], windows, cost);
+    text_line(out, "    .level_buffers = %s, .column_buffers = %d, .windows = %d, .fields_as_buffers = %d, .cost = %d,",
+              kernel_level_slot(&emit->common, NULL, true), kernel->slot_counts[PLACE_COLUMN], windows, homes, cost);
     const plan_choice *choice = &kernel->choice;
-    text_line(out, "    .most_columns = %d, .band = %d, .fetches_next_tile = %s, .direction = %d};",
-              choice->cpu_columns, choice->cpu_band,
-              choice->cpu_prefetch && plan_is_transposed(kernel) ? "true" : "false", direction);
+    text_line(out, "    .most_columns = %d, .band = %d, .is_light = %s, .is_narrow = %s,", choice->cpu_columns,
+              choice->cpu_band, truth(plan_is_light(kernel)), truth(plan_is_narrow(kernel)));
+    text_line(out, "    .prefetches = %s, .head_start = %d};", truth(choice->cpu_prefetch), head_start);
 }
 
 static void print_run(const cpu_kernel *emit)

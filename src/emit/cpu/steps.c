@@ -35,10 +35,12 @@ static const char *column_bounds(const cpu_kernel *emit, const plan_step *step)
 
 static void open_columns(cpu_kernel *emit, const plan_step *step)
 {
-    text_open(emit->print.out, "for (int64_t c = %s; %s) {", column_bounds(emit, step),
+    const bool has_bands = plan_has_bands(emit->common.kernel, step);
+    text_open(emit->print.out, "for (int64_t c = %s; %s%s) {", column_bounds(emit, step),
               emit->common.kernel->has_level_lanes ? "c++"
-              : step->body.windows.count           ? "c += FUSE_LANES, window++"
-                                                   : "c += FUSE_LANES");
+              : has_bands                          ? "c = v_opaque(c + FUSE_LANES)"
+                                                   : "c += FUSE_LANES",
+              step->body.windows.count ? ", window++" : "");
     skip_finished_columns(emit, step, 0);
 }
 
@@ -50,17 +52,16 @@ static void open_levels(cpu_kernel *emit, const plan_step *step)
     int lowest, highest;
     printer_find_inner_levels(step, &lowest, &highest);
     const bool has_ends = has_level_lanes || lowest > step->lowest || highest < step->highest;
-    const bool has_copies = has_ends && plan_step_cost(step) < PLAN_MOST_LIGHT_COST;
+    const bool has_copies = has_ends && plan_step_is_light(step);
     print->is_peeled = has_level_lanes || has_bands || has_copies;
     if (!print->is_peeled) {
         text_open(print->out, "%s {", printer_march_head(print->memory, step));
         return;
     }
-    const bool has_vectors = has_level_lanes && has_copies;
-    if (has_copies && !has_vectors)
+    if (has_copies)
         text_line(print->out, "FUSE_PEEL_ENDS");
-    const char *march = has_vectors ? "VECTORS" : has_bands ? "BANDS" : "MARCH";
-    const char *stride = has_vectors || has_bands ? "" : has_level_lanes ? ", FUSE_LANES" : ", 1";
+    const char *march = has_level_lanes ? "VECTORS" : has_bands ? "BANDS" : "MARCH";
+    const char *stride = has_level_lanes || has_bands ? "" : ", 1";
     text_open(print->out, "FUSE_%s_%s(%d, %d, %s, %s%s) {", march, step->direction > 0 ? "UP" : "DOWN", step->lowest,
               lowest, printer_plus(print->memory, "levels", highest),
               printer_plus(print->memory, "levels", step->highest), stride);
@@ -124,6 +125,12 @@ static void print_strips(cpu_kernel *emit, const plan_step *step)
     text_close(out, "}");
 }
 
+/* Those of a narrow tile can be registers. */
+static bool has_local_windows(const cpu_kernel *emit, const plan_step *step)
+{
+    return plan_is_narrow(emit->common.kernel) && step->body.sections.count == 0;
+}
+
 static void print_columns(cpu_kernel *emit, const plan_step *step)
 {
     if (step->body.sections.count > 0) {
@@ -132,7 +139,9 @@ static void print_columns(cpu_kernel *emit, const plan_step *step)
     }
     if (step->body.windows.count > 0)
         text_line(emit->print.out, "window = %s;",
-                  plan_has_bands(emit->common.kernel, step) ? "FUSE_WINDOW(strip)" : "tile->windows");
+                  plan_has_bands(emit->common.kernel, step) ? "FUSE_WINDOW(strip)"
+                  : has_local_windows(emit, step)           ? "windows"
+                                                            : "tile->windows");
     open_columns(emit, step);
     print_body(emit);
 }
@@ -140,9 +149,11 @@ static void print_columns(cpu_kernel *emit, const plan_step *step)
 static void print_march_of_columns(cpu_kernel *emit, const plan_step *step)
 {
     text *out = emit->print.out;
-    if (step->body.windows.count > 0) {
-        declare_windows(&emit->print, "what each vector of columns keeps from one level to the next",
-                        "} *restrict window = tile->windows;");
+    const char *comment = "what each vector of columns keeps from one level to the next";
+    if (step->body.windows.count > 0 && has_local_windows(emit, step)) {
+        declare_windows(&emit->print, comment, "} windows[FUSE_NARROW_VECTORS] = {0}, *window;");
+    } else if (step->body.windows.count > 0) {
+        declare_windows(&emit->print, comment, "} *restrict window = tile->windows;");
         text_line(out, "memset(window, 0, (size_t)width / FUSE_LANES * sizeof *window);");
     }
     if (step->limits.count > 0)
@@ -150,6 +161,7 @@ static void print_march_of_columns(cpu_kernel *emit, const plan_step *step)
     open_levels(emit, step);
     if (step->limits.count > 0)
         cpu_skip_unneeded_level(&emit->print, column_bounds(emit, step));
+    cpu_look_ahead(&emit->print);
     print_columns(emit, step);
     text_close(out, "}");
 }
@@ -165,14 +177,16 @@ static int farthest_level(const plan_step *step)
 
 static void print_march_of_levels(cpu_kernel *emit, const plan_step *step)
 {
-    if (plan_step_cost(step) < PLAN_MOST_LIGHT_COST)
+    if (plan_step_is_light(step))
         text_line(emit->print.out, "FUSE_PEEL_OUTER_COLUMNS");
     text_open(emit->print.out, "FUSE_EACH_COLUMN(%d) {", farthest_level(step));
     skip_finished_columns(emit, step, 0);
     if (step->body.windows.count > 0)
         declare_windows(&emit->print, "the vector of levels before this one, whose last lane slides in",
                         "} window[1] = {0};");
+    cpu_start_cursors(emit);
     open_levels(emit, step);
+    cpu_move_cursors(emit);
     print_body(emit);
     text_close(emit->print.out, "}");
 }

@@ -270,9 +270,21 @@ static expression vector_extremum(printer *print, const plan_node *node)
     return call(print, node->op == IR_MIN ? "v_min_fast" : "v_max_fast", swapped, 2);
 }
 
+static expression sooner_quotient(printer *print, const plan_node *node)
+{
+    const int *operands = node->operands.items;
+    const expression product = node->op == IR_MUL ? arithmetic(print, node) : call(print, "v_mul", operands, 2);
+    const char *dividend = printer_value(print, operands[2], BINDS_ANY);
+    return (expression){arena_printf(print->memory, "v_sooner_quotient(%s, %s, %s)", dividend,
+                                     printer_value(print, operands[3], BINDS_ANY), product.code),
+                        BINDS_ATOM};
+}
+
 static expression vector_operation(printer *print, const plan_node *node, ir_type operand_type)
 {
     const ir_op op = node->op;
+    if (node->may_divide)
+        return sooner_quotient(print, node);
     if (op == IR_NOT)
         return prefix(print, node, "~");
     if (op == IR_AND || op == IR_OR)

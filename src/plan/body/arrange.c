@@ -83,10 +83,11 @@ static void depend(scope *within, int user, int node)
 /* Buffers that share a slot are the same memory. */
 static int *memory_entry(const scope *within, map *table, const plan_node *node)
 {
-    const plan_place *place = &within->kernel->places.items[node->place];
+    const int owner = plan_place_owner(within->kernel, node->place);
+    const plan_place *place = &within->kernel->places.items[owner];
     const int layout = place->is_wide + 2 * place->is_in_record + 4 * node->partner;
     return map_pair_slot(within->scratch, table, (int)place->kind + PLACE_KIND_COUNT * layout,
-                         place->kind == PLACE_ARGUMENT ? node->place : place->slot);
+                         place->kind == PLACE_ARGUMENT ? owner : place->slot);
 }
 
 static void find_edges(scope *within)

@@ -2,7 +2,7 @@
  * cycles are those of a vector of 64 bytes on Intel's cores, whose divider is the slowest for that width. */
 #include "plan/body/body.h"
 
-enum { OPERATIONS_PER_CYCLE = 2 };
+enum { OPERATIONS_PER_CYCLE = 2, MOST_DIRECT_QUOTIENTS = 2 };
 
 static int divider_cycles(const plan_kernel *kernel, ir_op op)
 {
@@ -69,5 +69,56 @@ void plan_mark_newton(plan_kernel *kernel)
         VEC_EACH (node, &step->body.nodes)
             left -= node->takes_newton = left > 0 && may_take_newton(kernel, node, counts);
     }
+    arena_free(&scratch);
+}
+
+/* The reciprocal's node, if this one is x * scale * reciprocal. */
+static int shared_reciprocal(const plan_body *body, const plan_node *node, int *dividend)
+{
+    const plan_node *nodes = body->nodes.items;
+    const bool is_product = node->kind == NODE_OPERATION && (node->op == IR_MUL || node->op == IR_ROUNDED_PRODUCT);
+    for (int side = 0; is_product && side < 2; side++) {
+        const plan_node *reciprocal = &nodes[node->operands.items[side]], *scaled = &nodes[node->operands.items[!side]];
+        if (reciprocal->kind != NODE_OPERATION || reciprocal->op != IR_RECIPROCAL || scaled->kind != NODE_OPERATION ||
+            scaled->op != IR_MUL)
+            continue;
+        for (int own = 0; own < 2; own++)
+            if (scaled->operands.items[!own] == reciprocal->operands.items[1]) {
+                *dividend = scaled->operands.items[own];
+                return node->operands.items[side];
+            }
+    }
+    return 0;
+}
+
+static void mark_in_sweep(arena *memory, arena *scratch, plan_body *body, const int *counts)
+{
+    const int *chains = plan_find_chains(scratch, body);
+    int *uses = ARENA_ARRAY(scratch, int, body->nodes.count), *quotients = ARENA_ARRAY(scratch, int, body->nodes.count);
+    int dividend;
+    VEC_EACH (node, &body->nodes) {
+        VEC_EACH (operand, &node->operands)
+            uses[*operand]++;
+        quotients[shared_reciprocal(body, node, &dividend)] += counts[node->value] == 1;
+    }
+    VEC_EACH (node, &body->nodes) {
+        const int reciprocal = shared_reciprocal(body, node, &dividend);
+        if (!reciprocal || chains[reciprocal] == PLAN_OFF_CHAIN || uses[reciprocal] != quotients[reciprocal] ||
+            uses[reciprocal] > MOST_DIRECT_QUOTIENTS)
+            continue;
+        node->may_divide = true;
+        VEC_PUSH(memory, &node->operands, dividend);
+        VEC_PUSH(memory, &node->operands, body->nodes.items[reciprocal].operands.items[0]);
+    }
+}
+
+/* A shared reciprocal, with its scale, doubles the length of a sweep's chain. A fast divider does better without. */
+void plan_mark_direct_quotients(arena *memory, plan_kernel *kernel)
+{
+    arena scratch = {0};
+    const int *counts = count_computations(&scratch, kernel);
+    VEC_EACH (step, &kernel->steps)
+        if (step->has_sweep && plan_step_is_light(step) && !kernel->ir->options->no_fuse)
+            mark_in_sweep(memory, &scratch, &step->body, counts);
     arena_free(&scratch);
 }

@@ -38,7 +38,7 @@ static void place_in_step(arena *memory, plan_step *step, plan_prefetch_vec want
 
 static bool is_in_field(const plan_kernel *kernel, const plan_node *node)
 {
-    const plan_place *place = &kernel->places.items[node->place];
+    const plan_place *place = &kernel->places.items[plan_place_owner(kernel, node->place)];
     return (node->kind == NODE_LOAD || node->kind == NODE_STORE) && place->kind == PLACE_ARGUMENT &&
            ir_has_levels(place->location) && !kernel->ir->arguments.items[place->argument].is_profile;
 }
@@ -52,30 +52,52 @@ static void list_streams(arena *memory, const plan_kernel *kernel, const plan_st
     VEC_EACH (node, &step->body.nodes) {
         if (step->kind != STEP_MARCH || step->is_side_by_side || !is_in_field(kernel, node) || plan_node_address(node))
             continue;
-        if (!positions[node->place]) {
-            VEC_PUSH(memory, streams, (plan_prefetch){.place = node->place, .offset = node->offset});
-            positions[node->place] = streams->count;
+        const int field = plan_place_owner(kernel, node->place);
+        if (!positions[field]) {
+            VEC_PUSH(memory, streams, (plan_prefetch){.place = field, .offset = node->offset});
+            positions[field] = streams->count;
         }
-        plan_prefetch *own = &streams->items[positions[node->place] - 1];
-        if (positions[node->place] > earlier && step->direction * (node->offset - own->offset) > 0)
+        plan_prefetch *own = &streams->items[positions[field] - 1];
+        if (positions[field] > earlier && step->direction * (node->offset - own->offset) > 0)
             own->offset = node->offset;
-    }
-}
-
-static void fetch_ahead(arena *memory, plan_kernel *kernel, int *positions)
-{
-    plan_prefetch_vec streams = {0};
-    VEC_EACH (step, &kernel->steps) {
-        const int first = streams.count;
-        list_streams(memory, kernel, step, positions, &streams);
-        if (streams.count > first)
-            place_in_step(memory, step, (plan_prefetch_vec){streams.items + first, streams.count - first, 0});
     }
 }
 
 static int march_work(const plan_step *step)
 {
     return step->kind == STEP_MARCH && !step->is_side_by_side ? plan_step_cost(step) + step->body.nodes.count : 0;
+}
+
+/* Memory would be idle during a solver's second sweep, so that fetches the start of the next tile. */
+static void give_head_start(arena *memory, plan_kernel *kernel, const plan_step *first, plan_prefetch_vec streams)
+{
+    plan_step *longest = NULL;
+    VEC_EACH (step, &kernel->steps)
+        if (step > first && march_work(step) > (longest ? march_work(longest) : 0))
+            longest = step;
+    if (!longest)
+        return;
+    longest->head_start = 256 * longest->body.nodes.count / (first->body.nodes.count + longest->body.nodes.count);
+    if (longest->head_start)
+        place_in_step(memory, longest, streams);
+}
+
+static void fetch_ahead(arena *memory, plan_kernel *kernel, int *positions)
+{
+    plan_prefetch_vec streams = {0};
+    const plan_step *only = NULL;
+    VEC_EACH (step, &kernel->steps) {
+        const int first = streams.count;
+        list_streams(memory, kernel, step, positions, &streams);
+        step->has_streams = streams.count > first;
+        if (!step->has_streams)
+            continue;
+        place_in_step(memory, step, (plan_prefetch_vec){streams.items + first, streams.count - first, 0});
+        only = first ? NULL : step;
+    }
+    kernel->stream_count = streams.count;
+    if (only && plan_has_bands(kernel, only) && plan_is_light(kernel))
+        give_head_start(memory, kernel, only, streams);
 }
 
 /* A transposed tile is copied in whole before the kernel starts, so it is fetched a tile ahead. Each march takes some

@@ -110,7 +110,7 @@ static void add_block(sectioner *state, const plan_block *block, open_branch *wi
 
 bool plan_suits_sections(const plan_step *step)
 {
-    return plan_step_cost(step) >= PLAN_MOST_LIGHT_COST && step->body.nodes.count <= MOST_NODES;
+    return !plan_step_is_light(step) && step->body.nodes.count <= MOST_NODES;
 }
 
 void plan_cut_sections(arena *memory, const plan_kernel *kernel, plan_step *step)

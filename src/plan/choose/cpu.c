@@ -29,6 +29,21 @@ static bool prefers_level_lanes(const plan_kernel *march)
     return column_cost <= MOST_COLUMN_TO_LEVEL_COST * level_cost;
 }
 
+/* One vector of columns has only its own levels to overlap, so a sweep goes at the pace of its chain. That must not
+ * lose more than the first-level cache gains. The cycles are those of a vector of 64 bytes. */
+static bool prefers_narrow_tiles(const plan_kernel *kernel)
+{
+    enum { CYCLES_PER_CHAINED_COST = 3, COST_PER_CYCLE = 2, CYCLES_GAINED_PER_PLACE = 4 };
+    if (!plan_is_light(kernel))
+        return false;
+    int gain = 0;
+    VEC_EACH (place, &kernel->places)
+        gain += ir_has_levels(place->location) ? CYCLES_GAINED_PER_PLACE : 0;
+    VEC_EACH (step, &kernel->steps)
+        gain -= max_int(0, CYCLES_PER_CHAINED_COST * plan_chain_cost(step) - plan_step_cost(step) / COST_PER_CYCLE);
+    return gain > 0;
+}
+
 static bool has_bands(const plan_kernel *kernel)
 {
     VEC_EACH (step, &kernel->steps)
@@ -65,6 +80,8 @@ static void list_candidates(arena *memory, const plan_kernel *kernel, bool may_h
         return;
     if (may_have_level_lanes)
         VARY(&list, cpu_lanes, !best.cpu_lanes);
+    if (plan_is_transposed(kernel) && best.cpu_lanes == PLAN_COLUMN_LANES)
+        VARY(&list, cpu_narrow, !best.cpu_narrow);
     bool has_long_body = false;
     VEC_EACH (step, &kernel->steps)
         has_long_body |= plan_suits_sections(step);
@@ -74,7 +91,7 @@ static void list_candidates(arena *memory, const plan_kernel *kernel, bool may_h
     VARY(&list, cpu_newton, plan_count_newton(kernel, INT_MAX));
     for (int band = 2; band <= 4 && has_bands(kernel); band *= 2)
         VARY(&list, cpu_band, band);
-    if (kernel->schedule != PLAN_POINTWISE && best.cpu_lanes == PLAN_COLUMN_LANES) {
+    if (kernel->schedule != PLAN_POINTWISE && best.cpu_lanes == PLAN_COLUMN_LANES && !best.cpu_narrow) {
         VARY(&list, cpu_columns, kernel->ir->options->is_level_fastest ? 16 : 256);
         VARY(&list, cpu_columns, kernel->ir->options->is_level_fastest ? 128 : 1024);
     }
@@ -105,6 +122,9 @@ const char *choose_for_cpu(arena *memory, const ir_proc *ir, const plan_choice *
     choice->cpu_lanes = asked_or(request->cpu_lanes, !obstacle && prefers_level_lanes(kernel));
     choice->cpu_sections = asked_or(request->cpu_sections, true);
     choice->cpu_columns = asked_or(request->cpu_columns, 0);
+    choice->cpu_narrow =
+        asked_or(request->cpu_narrow, plan_is_transposed(kernel) && !choice->cpu_columns &&
+                                          choice->cpu_lanes == PLAN_COLUMN_LANES && prefers_narrow_tiles(kernel));
     choice->cpu_band = asked_or(request->cpu_band, 1);
     choice->cpu_prefetch = asked_or(request->cpu_prefetch, true);
     /* A heavy body waits on its chains more than on the divider, and its divisors are more often zero. */

@@ -66,6 +66,7 @@ plan_kernel plan_draft_kernel(arena *memory, const ir_proc *ir, plan_target targ
     lowering lower = lowering_begin(memory, &placed, &kernel);
     add_steps(&lower, 0, 0);
     plan_limit_steps(&lower);
+    plan_buffer_in_place(&kernel, &scratch);
     plan_assign_slots(&kernel, &scratch);
     VEC_EACH (step, &kernel.steps) {
         plan_pick_members(memory, &kernel, step);
@@ -91,6 +92,8 @@ void plan_arrange_kernel(arena *memory, plan_kernel *kernel)
     const bool is_on_cpu = kernel->target == PLAN_CPU;
     if (is_on_cpu && kernel->choice.cpu_lanes == PLAN_LEVEL_LANES)
         slide_windows(memory, kernel);
+    if (is_on_cpu)
+        plan_mark_direct_quotients(memory, kernel);
     VEC_EACH (step, &kernel->steps) {
         if (plan_step_has_body(step))
             plan_arrange_body(memory, &step->body, kernel);
@@ -104,6 +107,8 @@ void plan_arrange_kernel(arena *memory, plan_kernel *kernel)
     VEC_EACH (step, &kernel->steps) {
         if (is_on_cpu && kernel->choice.cpu_sections && plan_step_has_body(step) && !step->is_side_by_side)
             plan_cut_sections(memory, kernel, step);
+        if (kernel->has_level_lanes)
+            plan_place_cursors(memory, kernel, step);
         if (is_on_cpu)
             plan_find_spreads(kernel, step);
     }

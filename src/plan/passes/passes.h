@@ -118,7 +118,10 @@ void plan_jam_passes(arena *memory, const plan_kernel *kernel, plan_step *step);
 /* Sets the limits and the fills of the kernel's steps. */
 void plan_limit_steps(lowering *lower);
 
-/* Gives each buffer a slot. */
+/* Gives a `home` to those of a light CPU kernel's buffers that can have one. */
+void plan_buffer_in_place(plan_kernel *kernel, arena *scratch);
+
+/* Gives each other buffer a slot. */
 void plan_assign_slots(plan_kernel *kernel, arena *scratch);
 
 #endif

@@ -121,7 +121,7 @@ static void sort_slots(plan_kernel *kernel, const int_vec *tenants, arena *scrat
                         (is_on_gpu && place->is_wide ? kernel->wide_slot_counts : kernel->slot_counts)[kind]++;
             }
         VEC_EACH (place, &kernel->places)
-            if (place->kind == kind && !place->components)
+            if (place->kind == kind && !place->components && !place->home)
                 place->slot = starts[place->slot];
     }
 }
@@ -150,7 +150,7 @@ void plan_assign_slots(plan_kernel *kernel, arena *scratch)
     VEC_EACH (index, &born) {
         plan_place *place = &kernel->places.items[*index];
         int_vec *slots = &tenants[place->kind];
-        if (place->kind == PLACE_ARGUMENT || place->components)
+        if (place->kind == PLACE_ARGUMENT || place->components || place->home)
             continue;
         while (place->slot < slots->count && !can_follow(kernel, lives, slots->items[place->slot], *index))
             place->slot++;

@@ -30,6 +30,8 @@ static fuse_grid choose_grid(uint64_t *state, int which, int min_levels, bool is
             random_below(state, 16) ? ONE_OF(state, 17, 31, 32, 33, 63, 64, 70, 137) : ONE_OF(state, 300, 1030);
         grid.levels += random_below(state, 3) ? 0 : random_below(state, 16);
         grid.columns = 1 + random_below(state, 1 + 400 / grid.levels);
+        if (is_cpu && grid.levels < 40 && random_below(state, 2))
+            grid.columns += 16; /* so that whole vectors of columns are transposed */
     }
     grid.levels = max_int(grid.levels, min_levels);
     return grid;
