@@ -98,8 +98,8 @@ proc p(in w: face, in s: column, inout T: center, out F: face, out x: center) {{
 """
 LODGINGS = [
     (SWEEPS_BACK.format(first="T", second="y", stores="T = z\n x = s"), "T_plane"),
-    (SWEEPS_BACK.format(first="T", second="y * T", stores="x = z\n T = T"), "x_plane"),
-    (SWEEPS_BACK.format(first="T", second="y * T", stores="T = z\n x = s"), None),
+    (SWEEPS_BACK.format(first="T", second="y + total * T / 9", stores="x = z\n T = T"), "x_plane"),
+    (SWEEPS_BACK.format(first="T", second="y + total * T / 9", stores="T = z\n x = s"), None),
     (SWEEPS_BACK.format(first="T", second="y + at(y, 1 + int(abs(y)))", stores="T = z\n x = s"), None),
 ]
 
