@@ -3,8 +3,8 @@
 #ifndef FUSE_CPU_LEVELS_H
 #define FUSE_CPU_LEVELS_H
 
-/* The bits of `near_end`: which of the column's ends, as it is stored, the vector may reach. */
-enum { FUSE_NEAR_FIRST = 1, FUSE_NEAR_LAST = 2, FUSE_NEAR_BOTH = 3 };
+/* What `near_end` may be, besides false: the vector may reach either end of the column, or only the one stored last. */
+enum { FUSE_NEAR_BOTH = true, FUSE_NEAR_LAST };
 
 /* A loop over the tile's columns. Its body sees `is_outer`, which is true if a load that starts up to `reach` levels
  * outside column c could leave the tile. In any other column that finds a neighbour's values, which do as well as any,
@@ -19,7 +19,7 @@ enum { FUSE_NEAR_FIRST = 1, FUSE_NEAR_LAST = 2, FUSE_NEAR_BOTH = 3 };
  * part of the others. */
 #define FUSE_PEEL_OUTER_COLUMNS V_UNROLL(3)
 
-/* As FUSE_MARCH_UP and FUSE_MARCH_DOWN, a vector of levels at a time. */
+/* As FUSE_MARCH_UP and FUSE_MARCH_DOWN, a vector of levels at a time, for such a body. */
 #define FUSE_VECTORS(direction, first, inner_first, inner_last, last)                                                  \
     for (int64_t fuse_part = is_outer ? 2 : 0, k = (first); fuse_part < 3; fuse_part++)                                \
         for (const int near_end = is_outer || fuse_part == 0 ? FUSE_NEAR_BOTH : (fuse_part == 2) * FUSE_NEAR_LAST;     \
@@ -55,14 +55,14 @@ V_INLINE vbool fuse_lanes_in_column(int32_t k, int32_t count)
 
 V_INLINE vbool fuse_lanes_below(int near_end, int32_t k, int32_t level)
 {
-    if (!(near_end & (FUSE_TOP_DOWN ? FUSE_NEAR_LAST : FUSE_NEAR_FIRST)))
+    if (FUSE_TOP_DOWN ? !near_end : near_end != FUSE_NEAR_BOTH)
         return v_bool(false);
     return FUSE_TOP_DOWN ? (vbool)~v_lanes_before(k - level + 1) : v_lanes_before(level - k);
 }
 
 V_INLINE vbool fuse_lanes_from(int near_end, int32_t k, int32_t level)
 {
-    if (!(near_end & (FUSE_TOP_DOWN ? FUSE_NEAR_FIRST : FUSE_NEAR_LAST)))
+    if (FUSE_TOP_DOWN ? near_end != FUSE_NEAR_BOTH : !near_end)
         return v_bool(false);
     return (vbool)~fuse_lanes_below(FUSE_NEAR_BOTH, k, level);
 }
@@ -78,7 +78,7 @@ V_INLINE void fuse_prefetch_levels(const void *column, int64_t bytes, int64_t fi
 
 V_INLINE bool fuse_lanes_fit(int near_end, int64_t first, int64_t count)
 {
-    return !(near_end & FUSE_NEAR_FIRST && first < 0) && !(near_end & FUSE_NEAR_LAST && first > count - FUSE_LANES);
+    return !near_end || ((near_end == FUSE_NEAR_LAST || first >= 0) && first <= count - FUSE_LANES);
 }
 
 V_INLINE fuse_real fuse_lane_real(vreal x, int lane)
@@ -96,14 +96,14 @@ V_INLINE uint8_t fuse_lane_bool(vbool x, int lane)
     return v_holds_in(x, lane);
 }
 
-/* A load keeps within the column if it `must`. fuse_store_level takes the one level `wanted`, if it is among the lanes.
+/* fuse_store_level takes the one level `wanted`, if it is among the lanes.
  */
 #define FUSE_DEFINE_LEVEL_ACCESS(type, element)                                                                        \
-    V_INLINE v##type fuse_load_levels_##type(bool must, const element column[], int64_t k, int32_t count)              \
+    V_INLINE v##type fuse_load_levels_##type(bool near_end, const element column[], int64_t k, int32_t count)          \
     {                                                                                                                  \
         const int64_t first = fuse_first_lane(k, count);                                                               \
-        return fuse_lanes_fit(must * FUSE_NEAR_BOTH, first, count) ? v_load_##type(column + first)                     \
-                                                                   : v_load_part_##type(column, first, count);         \
+        return fuse_lanes_fit(near_end, first, count) ? v_load_##type(column + first)                                  \
+                                                      : v_load_part_##type(column, first, count);                      \
     }                                                                                                                  \
     V_INLINE void fuse_store_levels_##type(int near_end, element column[], int64_t k, int32_t count, v##type x)        \
     {                                                                                                                  \
@@ -129,7 +129,7 @@ V_INLINE vreal fuse_load_updated_levels(int near_end, bool is_outer, const fuse_
 {
 #ifdef V_PERMUTE
     const int64_t first = fuse_first_lane(k, count);
-    if (near_end & FUSE_NEAR_FIRST && first < 0 && count >= FUSE_LANES)
+    if (near_end == FUSE_NEAR_BOTH && first < 0 && count >= FUSE_LANES)
         return V_PERMUTE(v_load_real(column), (v_words){V_EACH(V_LANE)} + (int32_t)first);
 #endif
     return fuse_load_levels_real(near_end && is_outer, column, k, count);

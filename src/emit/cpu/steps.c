@@ -60,8 +60,9 @@ static void open_levels(cpu_kernel *emit, const plan_step *step)
     }
     if (has_copies)
         text_line(print->out, "FUSE_PEEL_ENDS");
-    const char *march = has_level_lanes ? "VECTORS" : has_bands ? "BANDS" : "MARCH";
-    const char *stride = has_level_lanes || has_bands ? "" : ", 1";
+    const bool has_vectors = has_level_lanes && has_copies;
+    const char *march = has_vectors ? "VECTORS" : has_bands ? "BANDS" : "MARCH";
+    const char *stride = has_vectors || has_bands ? "" : has_level_lanes ? ", FUSE_LANES" : ", 1";
     text_open(print->out, "FUSE_%s_%s(%d, %d, %s, %s%s) {", march, step->direction > 0 ? "UP" : "DOWN", step->lowest,
               lowest, printer_plus(print->memory, "levels", highest),
               printer_plus(print->memory, "levels", step->highest), stride);
