@@ -3,15 +3,28 @@
 #ifndef FUSE_CPU_LEVELS_H
 #define FUSE_CPU_LEVELS_H
 
-/* What `near_end` may be, besides false: the vector may reach either end of the column, or only the one stored last. */
-enum { FUSE_NEAR_BOTH = true, FUSE_NEAR_LAST };
+/* What `near_end` may be, besides false: the vector may reach either end of the column, or only one, as they are
+ * stored.
+ */
+enum { FUSE_NEAR_BOTH = true, FUSE_NEAR_LAST, FUSE_NEAR_FIRST };
+
+V_INLINE bool fuse_is_near_first(int near_end)
+{
+    return near_end && near_end != FUSE_NEAR_LAST;
+}
+
+V_INLINE bool fuse_is_near_last(int near_end)
+{
+    return near_end && near_end != FUSE_NEAR_FIRST;
+}
 
 /* A loop over the tile's columns. Its body sees `is_outer`, which is true if a load that starts up to `reach` levels
  * outside column c could leave the tile. In any other column that finds a neighbour's values, which do as well as any,
- * and so needs no mask. */
-#define FUSE_EACH_COLUMN(reach)                                                                                        \
-    for (int64_t fuse_side = 0, fuse_margin = ((reach) + FUSE_LANES + levels - 1) / levels, c = 0; fuse_side < 3;      \
-         fuse_side++)                                                                                                  \
+ * and so needs no mask. With `fewest` levels, no vector reaches both ends; with fewer, every column counts as outer. */
+#define FUSE_EACH_COLUMN(reach, fewest)                                                                                \
+    for (int64_t fuse_side = 0, c = 0,                                                                                 \
+                 fuse_margin = levels < (fewest) ? width : ((reach) + FUSE_LANES + levels - 1) / levels;               \
+         fuse_side < 3; fuse_side++)                                                                                   \
         for (const bool is_outer = fuse_side != 1;                                                                     \
              is_outer ? c < width && (fuse_side || c < fuse_margin) : c < width - fuse_margin; c++)
 
@@ -22,10 +35,13 @@ enum { FUSE_NEAR_BOTH = true, FUSE_NEAR_LAST };
 /* As FUSE_MARCH_UP and FUSE_MARCH_DOWN, a vector of levels at a time, for such a body. */
 #define FUSE_VECTORS(direction, first, inner_first, inner_last, last)                                                  \
     for (int64_t fuse_part = is_outer ? 2 : 0, k = (first); fuse_part < 3; fuse_part++)                                \
-        for (const int near_end = is_outer || fuse_part == 0 ? FUSE_NEAR_BOTH : (fuse_part == 2) * FUSE_NEAR_LAST;     \
-             near_end ? fuse_has_not_passed(direction, k, last) &&                                                     \
-                            (fuse_part || !fuse_has_not_passed(direction, inner_first, k))                             \
-                      : fuse_has_not_passed(direction, k, (inner_last) - (direction) * (FUSE_LANES - 1));              \
+        for (const int near_end = is_outer         ? FUSE_NEAR_BOTH                                                    \
+                                  : fuse_part == 0 ? FUSE_NEAR_FIRST                                                   \
+                                                   : (fuse_part == 2) * FUSE_NEAR_LAST;                                \
+             fuse_has_not_passed(direction, k,                                                                         \
+                                 fuse_part == 0   ? (inner_first) - (direction)                                        \
+                                 : fuse_part == 1 ? (inner_last) - (direction) * (FUSE_LANES - 1)                      \
+                                                  : (last));                                                           \
              k += (int64_t)(direction)*FUSE_LANES)
 #define FUSE_VECTORS_UP(lowest, inner_lowest, inner_highest, highest)                                                  \
     FUSE_VECTORS(1, lowest, inner_lowest, inner_highest, highest)
@@ -55,14 +71,14 @@ V_INLINE vbool fuse_lanes_in_column(int32_t k, int32_t count)
 
 V_INLINE vbool fuse_lanes_below(int near_end, int32_t k, int32_t level)
 {
-    if (FUSE_TOP_DOWN ? !near_end : near_end != FUSE_NEAR_BOTH)
+    if (!(FUSE_TOP_DOWN ? fuse_is_near_last(near_end) : fuse_is_near_first(near_end)))
         return v_bool(false);
     return FUSE_TOP_DOWN ? (vbool)~v_lanes_before(k - level + 1) : v_lanes_before(level - k);
 }
 
 V_INLINE vbool fuse_lanes_from(int near_end, int32_t k, int32_t level)
 {
-    if (FUSE_TOP_DOWN ? near_end != FUSE_NEAR_BOTH : !near_end)
+    if (!(FUSE_TOP_DOWN ? fuse_is_near_first(near_end) : fuse_is_near_last(near_end)))
         return v_bool(false);
     return (vbool)~fuse_lanes_below(FUSE_NEAR_BOTH, k, level);
 }
@@ -78,7 +94,7 @@ V_INLINE void fuse_prefetch_levels(const void *column, int64_t bytes, int64_t fi
 
 V_INLINE bool fuse_lanes_fit(int near_end, int64_t first, int64_t count)
 {
-    return !near_end || ((near_end == FUSE_NEAR_LAST || first >= 0) && first <= count - FUSE_LANES);
+    return !(fuse_is_near_first(near_end) && first < 0) && !(fuse_is_near_last(near_end) && first > count - FUSE_LANES);
 }
 
 V_INLINE fuse_real fuse_lane_real(vreal x, int lane)
@@ -111,7 +127,7 @@ V_INLINE uint8_t fuse_lane_bool(vbool x, int lane)
         if (fuse_lanes_fit(near_end, first, count))                                                                    \
             v_store_##type(column + first, x);                                                                         \
         else                                                                                                           \
-            v_store_part_##type(column, first, count, x);                                                              \
+            v_store_part_##type(column, first, fuse_is_near_last(near_end) ? count : first + FUSE_LANES, x);           \
     }                                                                                                                  \
     V_INLINE void fuse_store_level_##type(bool near_end, element to[], int32_t k, int32_t wanted, v##type x)           \
     {                                                                                                                  \
@@ -129,7 +145,7 @@ V_INLINE vreal fuse_load_updated_levels(int near_end, bool is_outer, const fuse_
 {
 #ifdef V_PERMUTE
     const int64_t first = fuse_first_lane(k, count);
-    if (near_end == FUSE_NEAR_BOTH && first < 0 && count >= FUSE_LANES)
+    if (fuse_is_near_first(near_end) && first < 0 && (near_end == FUSE_NEAR_FIRST || count >= FUSE_LANES))
         return V_PERMUTE(v_load_real(column), (v_words){V_EACH(V_LANE)} + (int32_t)first);
 #endif
     return fuse_load_levels_real(near_end && is_outer, column, k, count);
@@ -170,13 +186,12 @@ V_INLINE void fuse_move_cursor(fuse_cursor *cursor, int near_end, int64_t k)
 }
 
 /* The vector that starts `distance` levels earlier in the march. Without AVX-512, a load is cheaper than a shuffle. */
-V_INLINE vreal fuse_behind(const fuse_cursor *cursor, int32_t distance)
-{
-#ifdef V_PERMUTE_PAIR
-    if (distance > 0 && distance <= FUSE_LANES)
-        return V_PERMUTE_PAIR(cursor->before, cursor->now, (v_words){V_EACH(V_LANE)} + (FUSE_LANES - distance));
+#ifdef V_SLIDE_BY
+#define FUSE_BEHIND(cursor, distance)                                                                                  \
+    ((distance) <= FUSE_LANES ? V_SLIDE_BY((cursor).before, (cursor).now, distance)                                    \
+                              : fuse_load_beside_cursor(&(cursor), distance))
+#else
+#define FUSE_BEHIND(cursor, distance) fuse_load_beside_cursor(&(cursor), distance)
 #endif
-    return distance ? fuse_load_beside_cursor(cursor, distance) : cursor->now;
-}
 
 #endif

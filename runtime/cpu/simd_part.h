@@ -21,7 +21,11 @@ V_INLINE vint v_lanes(void)
 
 V_INLINE vreal v_slide_real(vreal before, vreal x)
 {
+#ifdef V_SLIDE_BY
+    return V_SLIDE_BY(before, x, 1);
+#else
     return V_SLIDE(v_words, before, x);
+#endif
 }
 
 V_INLINE vint v_slide_int(vint before, vint x)

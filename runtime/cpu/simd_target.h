@@ -141,7 +141,9 @@ typedef V_BY_PRECISION(float32x4_t, float64x2_t) v_neon;
 #define V_TIMES_POWER_OF_TWO(mask, x, n) V_X86(maskz_scalef)(V_LANE_BITS(mask), x, n)
 #define V_EXPONENT(x) V_X86(getexp)(x)
 #define V_PERMUTE(x, lanes) V_X86(permutexvar)((__m512i)(lanes), x)
-#define V_PERMUTE_PAIR(x, y, lanes) V_X86(permutex2var)(x, (__m512i)(lanes), y)
+#define V_SLIDE_BY(before, x, lanes)                                                                                   \
+    (vreal) V_BY_PRECISION(_mm512_alignr_epi32((__m512i)(x), (__m512i)(before), -(lanes)&15),                          \
+                           _mm512_alignr_epi64((__m512i)(x), (__m512i)(before), -(lanes)&7))
 #define V_MANTISSA(x) V_X86(getmant)(x, 0, 3)
 #define V_RECIPROCAL_ESTIMATE(x) V_X86(rcp14)(x)
 #define V_NOT_NORMAL(x)                                                                                                \
@@ -174,7 +176,9 @@ typedef V_BY_PRECISION(int, long long) v_builtin_words __attribute__((vector_siz
 #define V_MASKED_STORE(to, mask, x) V_X86(storeu, 512_mask)(to, x, V_LANE_BITS(mask))
 #define V_TIMES_POWER_OF_TWO(mask, x, n) V_X86(scalef, 512_mask)(x, n, (vreal){0}, mask, V_ROUND_AS_SET)
 #define V_PERMUTE(x, lanes) __builtin_shuffle(x, lanes)
-#define V_PERMUTE_PAIR(x, y, lanes) __builtin_shuffle(x, y, lanes)
+#define V_SLIDE_BY(before, x, lanes)                                                                                   \
+    (vreal) V_BY_PRECISION(__builtin_ia32_alignd512_mask, __builtin_ia32_alignq512_mask)(                              \
+        (v_builtin_words)(x), (v_builtin_words)(before), -(lanes) & (FUSE_LANES - 1), (v_builtin_words){0}, -1)
 #define V_EXPONENT(x) V_X86(getexp, 512_mask)(x, x, -1, V_ROUND_AS_SET)
 #define V_MANTISSA(x) V_X86(getmant, 512_mask)(x, 3 << 2, x, -1, V_ROUND_AS_SET)
 #define V_RECIPROCAL_ESTIMATE(x) V_X86(rcp14, 512_mask)(x, x, -1)

@@ -173,7 +173,7 @@ def test_bands_of_levels_along_wide_tiles(tmp_path, keys):
 def test_neighbours_are_slid_out_of_one_load(tmp_path, monkeypatch, flags, order, precision):
     monkeypatch.setenv("FUSE_CFLAGS", f"-O1 {flags}")
     options = ["--fp=strict", "--layout=level-fastest", f"--level-order={order}", f"--precision={precision}"]
-    for columns, levels in [(1, 1), (60, 1), (30, 5), (9, 16), (9, 17), (5, 31), (300, 70)]:
+    for columns, levels in [(1, 1), (60, 1), (30, 5), (9, 16), (9, 17), (5, 31), (7, 36), (7, 45), (300, 70)]:
         given = fields(columns, levels, order == "top-down") | {"g": ("level", np.linspace(1, 2, levels))}
         got = run_source(tmp_path, WIDE_STENCIL, given, *options, backend="cpu")
         assert_same(got, run_source(tmp_path, WIDE_STENCIL, given, *options))

@@ -47,6 +47,8 @@
 #define PRETEND_BLEND(other, x, mask) PRETEND(other, mask, (x)[i])
 #define PRETEND_NOT_NORMAL(x, classes, mask) PRETEND_BITS(!isnormal((x)[j]))
 #define PRETEND_ESTIMATE(x, other, mask) PRETEND(other, mask, (1 + 0x1p-14L) / (x)[i])
+#define PRETEND_ALIGN(high, low, count, other, mask)                                                                   \
+    PRETEND(other, mask, (i + (count) < FUSE_LANES ? (low) : (high))[(i + (count)) % FUSE_LANES])
 #define PRETEND_LOW_HALF(half) PRETEND((vreal){0}, (1 << FUSE_LANES / 2) - 1, (half)[i])
 #define PRETEND_INSERT(x, half, which, other, mask)                                                                    \
     PRETEND(other, mask, i / (FUSE_LANES / 2) == (which) ? (half)[i % (FUSE_LANES / 2)] : (x)[i])
@@ -109,6 +111,8 @@
 #define __builtin_ia32_pd512_256pd PRETEND_LOW_HALF
 #define __builtin_ia32_insertf32x8_mask PRETEND_INSERT
 #define __builtin_ia32_insertf64x4_mask PRETEND_INSERT
+#define __builtin_ia32_alignd512_mask PRETEND_ALIGN
+#define __builtin_ia32_alignq512_mask PRETEND_ALIGN
 /* NOLINTEND */
 
 #endif

@@ -60,7 +60,8 @@ static const char *load_from_cursor(const printer *print, const plan_node *node)
     VEC_EACH (cursor, &print->body->cursors) {
         const int distance = print->step->direction * (cursor->offset - node->offset);
         if (cursor->place == node->place && distance >= 0)
-            return arena_printf(print->memory, "fuse_behind(&%s, %d)", cpu->cursor_names[node->place], distance);
+            return arena_printf(print->memory, distance ? "FUSE_BEHIND(%s, %d)" : "%s.now",
+                                cpu->cursor_names[node->place], distance);
     }
     return NULL;
 }

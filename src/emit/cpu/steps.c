@@ -178,9 +178,14 @@ static int farthest_level(const plan_step *step)
 
 static void print_march_of_levels(cpu_kernel *emit, const plan_step *step)
 {
-    if (plan_step_is_light(step))
+    int lowest, highest;
+    printer_find_inner_levels(step, &lowest, &highest);
+    const char *fewest_levels = "0";
+    if (plan_step_is_light(step)) {
+        fewest_levels = printer_plus(emit->print.memory, "FUSE_LANES", max_int(lowest - highest, 0));
         text_line(emit->print.out, "FUSE_PEEL_OUTER_COLUMNS");
-    text_open(emit->print.out, "FUSE_EACH_COLUMN(%d) {", farthest_level(step));
+    }
+    text_open(emit->print.out, "FUSE_EACH_COLUMN(%d, %s) {", farthest_level(step), fewest_levels);
     skip_finished_columns(emit, step, 0);
     if (step->body.windows.count > 0)
         declare_windows(&emit->print, "the vector of levels before this one, whose last lane slides in",
