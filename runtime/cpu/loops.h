@@ -43,9 +43,9 @@ V_INLINE int64_t fuse_strip_end(int64_t strip, int64_t columns, int64_t width)
 #define FUSE_BANDS_DOWN(lowest, inner_lowest, inner_highest, highest)                                                  \
     FUSE_BANDS(-1, highest, inner_highest, inner_lowest, lowest)
 
-/* A narrow tile, its transposed copy and its buffers stay in the first-level cache. With AVX-512 it is one vector, so
- * that the windows are registers. */
-enum { FUSE_NARROW_VECTORS = V_BYTES == 64 ? 1 : 128 / V_BYTES };
+/* With AVX-512, a narrow tile is one vector. Its windows are then registers, and its transposed copy and its buffers
+ * stay in the first-level cache. Narrower vectors have more to gain from overlapping one another. */
+enum { FUSE_TRANSPOSED_ROW_BYTES = 256, FUSE_NARROW_VECTORS = V_BYTES == 64 ? 1 : FUSE_TRANSPOSED_ROW_BYTES / V_BYTES };
 #define FUSE_NARROW_WIDTH (FUSE_NARROW_VECTORS == 1 ? FUSE_LANES : tile->width)
 
 /* The levels of the next band, given how many steps away each bound is. By the ends a band is one level. */

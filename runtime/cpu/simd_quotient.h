@@ -45,10 +45,10 @@ V_INLINE vreal v_reciprocal(vreal divisor, vreal scale)
 #define V_HAS_FAST_DIVIDER 0
 #endif
 
-/* x / divisor, in a sweep's chain. The C compiler drops the work of the way that is not taken. */
+/* x / divisor, in the chain of a narrow tile's sweep. The C compiler drops the work of the way that is not taken. */
 V_INLINE vreal v_sooner_quotient(vreal x, vreal divisor, vreal by_reciprocal)
 {
-    return V_HAS_FAST_DIVIDER ? x / divisor : by_reciprocal;
+    return V_HAS_FAST_DIVIDER && V_BYTES == 64 ? x / divisor : by_reciprocal;
 }
 
 /* Only AVX-512 has a good estimate, and a fast divider is faster than the steps. */

@@ -8,7 +8,6 @@ enum {
     FUSE_LIGHT_ROW_BYTES = 4096, /* one way of a first-level cache, where a stencil then finds its neighbours */
     FUSE_LONG_ROW_BYTES = 1024,  /* beyond which a march goes in bands */
     FUSE_BAND_BYTES = 256,
-    FUSE_TRANSPOSED_ROW_BYTES = 256,
     FUSE_WHOLE_COLUMNS = 256, /* in a tile whose lanes are levels */
     FUSE_COST_PER_THREAD = 1 << 16,
     FUSE_CHUNKS_PER_THREAD = 16

@@ -105,6 +105,7 @@ LODGINGS = [
 
 NARROWER_VECTORS = [""] + (["-mno-avx512f", "-DFUSE_PORTABLE"] if platform.machine() == "x86_64" else [])
 
+NARROW = "--schedule=cpu_narrow=yes"
 NEWTON = "--schedule=cpu_newton=1"
 
 
@@ -188,7 +189,7 @@ def test_narrow_tiles(tmp_path, monkeypatch, flags, source, order):
     options = ["--fp=strict", "--layout=level-fastest", f"--level-order={order}"]
     for columns, levels in [(1, 1), (37, 3), (64, 8), (43, 21)]:
         given = fields(columns, levels, order == "top-down")
-        got = run_source(tmp_path, source, given, *options, "--schedule=cpu_narrow=yes", backend="cpu")
+        got = run_source(tmp_path, source, given, *options, NARROW, backend="cpu")
         assert_same(got, run_source(tmp_path, source, given, *options))
 
 
@@ -226,10 +227,11 @@ def test_a_sweeps_quotients_divide_by_anything(tmp_path, monkeypatch, tuning):
     }"""
     special = [0.0, -0.0, 5e-324, 1e-310, -1e-300, 3.0, -0.7, 1e300, 1.7e308, np.inf, -np.inf, np.nan]
     x, d = np.meshgrid(special, special)
-    got = run_source(tmp_path, source, {"x": ("column level", x), "d": ("column level", d)}, backend="cpu")
+    given = {"x": ("column level", x), "d": ("column level", d)}
+    got = run_source(tmp_path, source, given, "--layout=level-fastest", NARROW, backend="cpu")
     with np.errstate(all="ignore"):
         assert_same(got, {"q": x / d, "r": 3 / d}, rtol=2 * np.finfo(float).eps, atol=1e-323)
-    assert emit(tmp_path, source)[0].count("v_sooner_quotient(") == 2
+    assert emit(tmp_path, source, NARROW)[0].count("v_sooner_quotient(") == 2
 
 
 def test_a_long_body_spreads_its_prefetches(tmp_path):

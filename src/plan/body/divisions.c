@@ -112,7 +112,8 @@ static void mark_in_sweep(arena *memory, arena *scratch, plan_body *body, const 
     }
 }
 
-/* A shared reciprocal, with its scale, doubles the length of a sweep's chain. A fast divider does better without. */
+/* A shared reciprocal, with its scale, doubles the length of a sweep's chain, which sets a narrow tile's pace. A fast
+ * divider does better without. */
 void plan_mark_direct_quotients(arena *memory, plan_kernel *kernel)
 {
     arena scratch = {0};

@@ -92,7 +92,7 @@ void plan_arrange_kernel(arena *memory, plan_kernel *kernel)
     const bool is_on_cpu = kernel->target == PLAN_CPU;
     if (is_on_cpu && kernel->choice.cpu_lanes == PLAN_LEVEL_LANES)
         slide_windows(memory, kernel);
-    if (is_on_cpu)
+    if (is_on_cpu && plan_is_narrow(kernel))
         plan_mark_direct_quotients(memory, kernel);
     VEC_EACH (step, &kernel->steps) {
         if (plan_step_has_body(step))
