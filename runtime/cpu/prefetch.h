@@ -52,10 +52,10 @@ V_INLINE intptr_t fuse_wanted(const fuse_tile *tile, fuse_ahead ahead, int64_t c
     return v_opaque((tile->wanted_planes + (ahead.planes & has_turned))[plane] + values * bytes) + index * bytes;
 }
 
-/* For what lies ahead of column c, at that level. All the vectors from `column` to c must go the same way. */
+/* For what lies `fuse_lead` ahead of column c, at that level. The vectors from `column` to c must go the same way. */
 #define FUSE_PREFETCH(plane, values, level, column)                                                                    \
     v_prefetch_for(FUSE_IS_WRITTEN_THROUGH(values),                                                                    \
-                   fuse_wanted(tile, ahead, column, plane, (level)*stride + c, sizeof *(values)))
+                   fuse_wanted(tile, fuse_lead, column, plane, (level)*stride + c, sizeof *(values)))
 
 /* In a transposed tile. */
 #define FUSE_PREFETCH_NEXT_TILE(plane, values)                                                                         \

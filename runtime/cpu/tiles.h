@@ -8,7 +8,8 @@ enum {
     FUSE_LIGHT_ROW_BYTES = 4096, /* one way of a first-level cache, where a stencil then finds its neighbours */
     FUSE_LONG_ROW_BYTES = 1024,  /* beyond which a march goes in bands */
     FUSE_BAND_BYTES = 256,
-    FUSE_WHOLE_COLUMNS = 256, /* in a tile whose lanes are levels */
+    FUSE_WHOLE_COLUMNS = 64,     /* in a tile whose lanes are levels */
+    FUSE_STREAMED_COLUMNS = 256, /* likewise, if it keeps none of them */
     FUSE_COST_PER_THREAD = 1 << 16,
     FUSE_CHUNKS_PER_THREAD = 16
 };
@@ -94,6 +95,16 @@ V_INLINE void fuse_run_tile(const fuse_job *job, fuse_tile *tile, fuse_span span
         fuse_run_packed(job, tile, ragged, ragged);
 }
 
+V_INLINE int64_t fuse_widest_tile(const fuse_job *job)
+{
+    const fuse_cpu_kernel *kernel = job->kernel;
+    if (job->is_transposed)
+        return FUSE_TRANSPOSED_ROW_BYTES / sizeof(fuse_real);
+    if (job->has_whole_columns)
+        return kernel->is_light && !kernel->level_buffers ? FUSE_STREAMED_COLUMNS : FUSE_WHOLE_COLUMNS;
+    return (kernel->is_light && !job->is_flat ? FUSE_LIGHT_ROW_BYTES : FUSE_ROW_BYTES) / (int64_t)sizeof(fuse_real);
+}
+
 /* Rows long enough to stream, while what a tile keeps between levels and passes stays in the cache. */
 V_INLINE int32_t fuse_choose_width(const fuse_job *job, int threads)
 {
@@ -101,10 +112,7 @@ V_INLINE int32_t fuse_choose_width(const fuse_job *job, int threads)
     const int64_t planes =
         kernel->level_buffers + (job->is_transposed ? kernel->plane_count : kernel->fields_as_buffers);
     const int64_t kept = job->is_flat ? 0 : planes * (job->levels + 1LL) + kernel->windows;
-    int64_t width = job->is_transposed                  ? FUSE_TRANSPOSED_ROW_BYTES / (int64_t)sizeof(fuse_real)
-                    : job->has_whole_columns            ? FUSE_WHOLE_COLUMNS
-                    : kernel->is_light && !job->is_flat ? FUSE_LIGHT_ROW_BYTES / (int64_t)sizeof(fuse_real)
-                                                        : FUSE_ROW_BYTES / (int64_t)sizeof(fuse_real);
+    int64_t width = fuse_widest_tile(job);
     /* The fields' own rows should stay there too, but not at the price of rows that use only part of each page. */
     if (!job->is_flat && width * sizeof(fuse_real) == FUSE_ROW_BYTES &&
         (kept + 2LL * kernel->plane_count) * FUSE_ROW_BYTES > FUSE_CACHE_BYTES)
@@ -118,7 +126,6 @@ V_INLINE int32_t fuse_choose_width(const fuse_job *job, int threads)
     return (int32_t)(width < job->block ? width : fuse_round_up(job->block, FUSE_LANES));
 }
 
-/* The fields that stream share what may be in flight. */
 V_INLINE int32_t fuse_choose_bytes_ahead(const fuse_job *job)
 {
     int streams = 0;

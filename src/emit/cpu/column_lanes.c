@@ -70,14 +70,14 @@ void cpu_look_ahead(printer *print)
     const plan_step *step = print->step, *first = print->kernel->steps.items;
     const bool is_upward = step->direction > 0;
     if (step->has_streams)
-        text_line(print->out, "const fuse_ahead ahead = fuse_look_ahead(tile, %d, %s, %s);", step->direction,
+        text_line(print->out, "const fuse_ahead fuse_lead = fuse_look_ahead(tile, %d, %s, %s);", step->direction,
                   (is_upward ? levels_below_highest : levels_above_lowest)(print, step),
                   printer_plus(print->memory, "levels", step->highest - step->lowest + 1));
     if (!step->head_start)
         return;
     while (!first->has_streams)
         first++;
-    text_line(print->out, "const fuse_ahead ahead = fuse_look_to_next_tile(tile, %d, %s, %s);", first->direction,
+    text_line(print->out, "const fuse_ahead fuse_lead = fuse_look_to_next_tile(tile, %d, %s, %s);", first->direction,
               first->direction > 0 ? printer_plus(print->memory, "-k", first->lowest)
                                    : levels_below_highest(print, first),
               (is_upward ? levels_above_lowest : levels_below_highest)(print, step));

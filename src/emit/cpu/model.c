@@ -55,7 +55,6 @@ static void print_kernel(cpu_kernel *emit, const proc_emitter *proc, int index)
                             .omits_const = true};
     names_claim(&emit->common.scope, "is_running", "");
     names_claim(&emit->common.scope, "is_outer", "");
-    names_claim(&emit->common.scope, "ahead", "");
     if (has_members(kernel))
         print_argument_struct(&emit->common);
     kernel_print_heading(&emit->common, index);
