@@ -203,12 +203,18 @@ V_INLINE int64_t fuse_lay_out_scratch(const fuse_job *job, char *memory, fuse_ti
     return fuse_round_up(starts[PARTS], 4096);
 }
 
+/* Each chunk is shorter than the one before, so that the threads end together. */
+V_INLINE int64_t fuse_first_tile(const fuse_job *job, int64_t chunk, int64_t chunks)
+{
+    return job->tile_count - job->tile_count * (chunks - chunk) * (chunks - chunk) / (chunks * chunks);
+}
+
 V_OUTLINE void fuse_run_chunk(const fuse_job *job, char *scratch, int64_t chunk, int64_t chunks)
 {
     /* A march starts up to a level early, and faces have one more, so it goes a little faster to reach the end. */
     fuse_tile tile = {.job = job, .pace = job->pace + 1 + 3 * 256 / (job->levels + 1)};
     fuse_lay_out_scratch(job, scratch, &tile);
-    const int64_t first = job->tile_count * chunk / chunks, end = job->tile_count * (chunk + 1) / chunks;
+    const int64_t first = fuse_first_tile(job, chunk, chunks), end = fuse_first_tile(job, chunk + 1, chunks);
     fuse_span span = fuse_span_at(job, first / job->tiles_per_block, first % job->tiles_per_block * job->width);
     for (int64_t index = first; index < end; index++) {
         const fuse_span next = fuse_span_after(job, span);
