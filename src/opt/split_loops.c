@@ -44,6 +44,15 @@ static bool is_split_now(const splitter *split, ir_id loop)
     return has_several(split->groups[loop]);
 }
 
+/* A derivative's zero may be made after the loop's results, though a phi takes it in each pass. */
+static void copy_late_constant(rewriter *rewrite, ir_id member)
+{
+    const ir_value *phi = ir_get(rewrite->from, member);
+    const ir_id next = phi->op == IR_PHI || phi->op == IR_CARRY ? phi->operands[IR_NEXT] : 0;
+    if (next && !rewrite->copies[next] && ir_get(rewrite->from, next)->op == IR_CONST)
+        rewrite->copies[next] = ir_add(rewrite->to, rewrite_shape(rewrite, next));
+}
+
 /* The members of a loop lie between it and its first result. */
 static void copy_loop(rewriter *rewrite, splitter *split, ir_id loop, ir_id end, unsigned group)
 {
@@ -51,8 +60,10 @@ static void copy_loop(rewriter *rewrite, splitter *split, ir_id loop, ir_id end,
     for (ir_id id = loop; id < end; id++)
         if (rewrite->is_live[id] && is_inside(split, id, loop))
             VEC_PUSH(rewrite->scratch, &members, id);
-    VEC_EACH (id, &members)
+    VEC_EACH (id, &members) {
+        copy_late_constant(rewrite, *id);
         rewrite_close(rewrite, *id); /* the earlier copy, before it is forgotten */
+    }
     VEC_EACH (id, &members) {
         rewrite->copies[*id] = ir_add(rewrite->to, rewrite_shape(rewrite, *id));
         rewrite_inherit(rewrite, *id, rewrite->copies[*id]);
